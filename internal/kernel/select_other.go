@@ -1,0 +1,4 @@
+package kernel
+
+// supported lists the versions that this processor runs, fastest first.
+func supported() []routines { return []routines{portable} }
