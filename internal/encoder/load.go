@@ -35,7 +35,7 @@ func Load(vocabulary, model *weights.File) (*Encoder, error) {
 		inner:          model.Dim("layer.0.up.bias", 0),
 	}
 	for i, last := 0, false; !last; i++ {
-		last = model.Shape(fmt.Sprintf("layer.%d.qkv.weight", i+1)) == nil
+		last = !model.Has(fmt.Sprintf("layer.%d.", i+1))
 		l := e.loadLayer(model, fmt.Sprintf("layer.%d.", i))
 		l.exit = e.loadExit(model, fmt.Sprintf("exit.%d.", i), last)
 		e.layers = append(e.layers, l)
@@ -66,7 +66,7 @@ func (e *Encoder) loadLayer(f *weights.File, prefix string) layer {
 }
 
 func (e *Encoder) loadExit(f *weights.File, prefix string, last bool) *exit {
-	if !last && f.Shape(prefix+"weight") == nil {
+	if !last && !f.Has(prefix) {
 		return nil
 	}
 	x := &exit{weight: f.F32(prefix+"weight", Modes+1, e.width), bias: f.F32(prefix+"bias", Modes+1)}

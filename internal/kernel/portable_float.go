@@ -9,6 +9,7 @@ import (
 var (
 	// Adding rounder leaves the nearest integer in a float's low bits.
 	rounder       float32 = 3 << 22
+	quantizedZero float32 = 3<<22 + zeroPoint
 	quantizedPeak float32 = 127
 	// leastPeak keeps a row of zeros from dividing by zero.
 	leastPeak   float32 = 1e-20

@@ -53,7 +53,7 @@ func quantize(dst []uint8, row []float32) float32 {
 	}
 	factor := quantizedPeak / math.Float32frombits(peak)
 	for i, x := range row {
-		dst[i] = uint8(math.Float32bits(fma(x, factor, rounder+zeroPoint)))
+		dst[i] = uint8(math.Float32bits(fma(x, factor, quantizedZero)))
 	}
 	return math.Float32frombits(peak) / quantizedPeak
 }

@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package kernel
 
 // supported lists the versions that this processor runs, fastest first.

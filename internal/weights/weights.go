@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -111,6 +112,16 @@ func (f *File) Failf(format string, args ...any) {
 
 // Meta returns a metadata value, or "" if there is none.
 func (f *File) Meta(key string) string { return f.meta[key] }
+
+// Has reports whether any tensor's name starts with prefix.
+func (f *File) Has(prefix string) bool {
+	for name := range f.tensors {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}
 
 // Shape returns a tensor's shape, or nil if there is no such tensor, which is
 // not a failure.
