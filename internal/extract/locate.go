@@ -70,7 +70,7 @@ func (d *Document) Markup(p Place) []span.Span {
 	var markup []span.Span
 	s := d.Segments[p.Segment]
 	d.trace(s.layer, s.inLayer(p.Text), func(l layer, edits unmask.Map) {
-		if l.via >= unmask.Base64 {
+		if l.via >= unmask.Charset {
 			markup = nil // what lies inside an encoded run has no bytes of its own
 		}
 		for _, e := range edits {

@@ -54,7 +54,7 @@ func (s site) hide() site {
 
 // child makes a node of at, and returns a site one step below it.
 func (w *walker) child(at site, st step) site {
-	w.nodes = append(w.nodes, at)
+	w.nodes = append(grow(w.nodes, 1), at)
 	return site{parent: uint32(len(w.nodes) - 1), step: st, flags: at.flags}
 }
 

@@ -1,0 +1,100 @@
+package extract
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/cordon/cordon/internal/span"
+	"github.com/cordon/cordon/internal/unmask"
+)
+
+// text reads p as it is. An HTML comment that opens a line becomes a hidden
+// segment, as Markdown would not show it.
+func (w *walker) text(p piece, at site) int {
+	done := 0
+	for i := find(p.data, 0, commentOpen); i < len(p.data); i = find(p.data, i, commentOpen) {
+		if i > 0 && p.data[i-1] != '\n' {
+			i += len(commentOpen)
+			continue
+		}
+		t := lexMarkup(p.data, i)
+		w.nonBlank(p.slice(done, i), at)
+		w.nonBlank(p.at(t.inner), at.as(Comment).hide())
+		if w.stop != nil {
+			return done
+		}
+		done, i = t.end, t.end
+	}
+	if done > 0 {
+		w.nonBlank(p.from(done), at)
+	} else if len(p.data) > 0 {
+		w.segment(p, at)
+	}
+	return done + w.finished(p.from(done))
+}
+
+// nonBlank adds p without the space around it, if anything is left.
+func (w *walker) nonBlank(p piece, at site) {
+	if p = p.trimmed(); len(p.data) > 0 && w.stop == nil {
+		w.segment(p, at)
+	}
+}
+
+// joinLines queues a view without markup of each line whose words are parted
+// by it. That serves all text in which tags stay: Markdown, escaped HTML, a
+// word cut by an unknown tag.
+func (w *walker) joinLines(p piece, at site) {
+	for i := find(p.data, 0, "<"); i < len(p.data) && w.stop == nil; {
+		line := p.slice(bytes.LastIndexByte(p.data[:i], '\n')+1, lineEnd(p.data, i))
+		if partedByMarkup(line.data) {
+			joined, _ := w.rewrite(line, &w.joined, stripMarkup)
+			w.queue(joined, Text, at)
+		}
+		w.spend(len(line.data))
+		i = find(p.data, line.base-p.base+len(line.data), "<")
+	}
+}
+
+// partedByMarkup reports whether an inline tag or a comment stands between
+// words, or any opening tag within one.
+func partedByMarkup(line []byte) bool {
+	var words, inline, inWord bool
+	for t := range tokens(line) {
+		switch t.kind {
+		case textToken:
+			text := line[t.start:t.end]
+			hasWords := bytes.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf || isLetter(byte(r)) })
+			if inline && hasWords || inWord && isLetter(text[0]) {
+				return true
+			}
+			words, inWord = words || hasWords, false
+		case startTag, endTag:
+			inline = inline || words && classOf(bytesAt(line, t.inner))&inlineElement != 0
+			inWord = inWord || t.kind == startTag && t.start > 0 && isLetter(line[t.start-1])
+		case commentToken:
+			inline = inline || words
+		case declaration, cdata:
+		}
+	}
+	return false
+}
+
+func stripMarkup(r *unmask.Rewriter, line []byte) {
+	for t := range tokens(line) {
+		var with []byte
+		switch t.kind {
+		case textToken, declaration, cdata:
+			continue
+		case startTag, endTag:
+			if classOf(bytesAt(line, t.inner))&blockElement != 0 {
+				with = space
+			}
+		case commentToken:
+		}
+		r.Replace(t.start, t.end, with, unmask.Markup)
+	}
+}
+
+var space = []byte(" ")
+
+func bytesAt(data []byte, s span.Span) []byte { return data[s.Start:s.End] }

@@ -1,0 +1,112 @@
+package extract
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/cordon/cordon/internal/unmask"
+)
+
+// A view is a second reading of some text. It waits until the first is complete.
+type view struct {
+	piece
+	hint Format
+	site site
+}
+
+type viewQueue struct {
+	views  []view
+	arena  []byte // holds the waiting views' text
+	viewed view   // the segment that unmask.Views is searching
+	onView func(unmask.View)
+}
+
+// findViews queues the views of a segment's unmasked text.
+func (w *walker) findViews(p piece, at site) {
+	if !w.spend(len(p.data)) {
+		return
+	}
+	w.viewed.piece, w.viewed.site = p, at
+	unmask.Views(p.data, w.onView)
+	if at.kind() != Script && bytes.IndexByte(p.data, '<') >= 0 {
+		w.joinLines(p, at)
+	}
+}
+
+func (w *walker) decodedView(v unmask.View) {
+	at := w.viewed.site
+	if v.Via == unmask.Tags || v.Via == unmask.Selectors {
+		at = at.hide()
+	}
+	w.queue(w.whole(w.viewed.at(v.Span), v.Text, v.Via), Auto, at)
+}
+
+// whole returns out as a decoding of p whose parts have no place of their own.
+func (w *walker) whole(p piece, out []byte, via unmask.Via) piece {
+	w.rewriter.Edits = append(w.rewriter.Edits, unmask.Whole(len(p.data), len(out)))
+	return w.derive(p, out, len(w.rewriter.Edits)-1, via)
+}
+
+var tooManyEncodings = fmt.Sprintf("encodings nested more than %d deep (MaxEncodings)", MaxEncodings)
+
+// queue keeps a copy of p to be read after all else.
+func (w *walker) queue(p piece, hint Format, at site) {
+	if len(p.data) == 0 {
+		return
+	}
+	if p.encodings == MaxEncodings {
+		w.gap(p, tooManyEncodings)
+		return
+	}
+	if cap(w.arena)-len(w.arena) < len(p.data) {
+		w.arena = make([]byte, 0, max(len(p.data), min(2*cap(w.arena), 1<<20)))
+	}
+	w.arena = append(w.arena, p.data...)
+	p.data = w.arena[len(w.arena)-len(p.data):]
+	p.encodings++
+	w.views = append(grow(w.views, 1), view{p, hint, at.as(Prose)})
+}
+
+// readViews reads the queued views, and those found in them.
+func (w *walker) readViews() {
+	for i := 0; i < len(w.views); i++ {
+		v := w.views[i]
+		if w.stop == nil {
+			w.embedded(v.piece, v.hint, v.site)
+		}
+		if w.stop != nil {
+			w.gap(v.piece, w.stop.Error())
+		}
+	}
+}
+
+// charsetView queues p as read in the charset that it declares, if that makes a difference.
+func (w *walker) charsetView(p piece, label string, hint Format, at site) {
+	encoding, err := htmlindex.Get(label)
+	if err != nil || encoding == unicode.UTF8 || p.transcoded {
+		return
+	}
+	// Words in a single-byte charset are not valid UTF-8 unless they are ASCII.
+	if _, singleByte := encoding.(*charmap.Charmap); singleByte && utf8.Valid(p.data) {
+		return
+	}
+	if text, err := encoding.NewDecoder().Bytes(p.data); err == nil && !bytes.Equal(text, p.data) {
+		p.transcoded = true
+		w.queue(w.whole(p, text, unmask.Charset), hint, at)
+	}
+}
+
+// charsetName returns the one name of the charset with a label, or "".
+func charsetName(label string) string {
+	encoding, err := htmlindex.Get(label)
+	if err != nil {
+		return ""
+	}
+	name, _ := htmlindex.Name(encoding)
+	return name
+}
