@@ -59,7 +59,9 @@ class Layer(nn.Module):
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
         q, k, v = self.qkv(x).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(q, k, v, present[:, None, None])
+        # On short windows and a CPU, this is several times faster than PyTorch's fused attention.
+        affinity = (q * q.shape[-1] ** -0.5) @ k.transpose(2, 3)
+        mixed = affinity.masked_fill(~present[:, None, None], -torch.inf).softmax(-1) @ v
         x = self.attention_norm(x + self.attention(mixed.transpose(1, 2).flatten(2)))
         hidden = functional.gelu(self.up(x), approximate="tanh")
         return self.down_norm(x + self.down(hidden))

@@ -138,21 +138,8 @@ func (x *exit) read(logits, hidden []float32, row int) {
 	width := len(x.weight) / len(x.bias)
 	weight := x.weight[row*width:][:width]
 	for i := range logits {
-		logits[i] = dot(weight, hidden[i*width:][:width]) + x.bias[row]
+		logits[i] = kernel.Dot(weight, hidden[i*width:][:width]) + x.bias[row]
 	}
-}
-
-// dot keeps four sums so that additions overlap. The conversions forbid fusing,
-// which only some processors would do.
-func dot(a, b []float32) float32 {
-	var s0, s1, s2, s3 float32
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0 += float32(a[0] * b[0])
-		s1 += float32(a[1] * b[1])
-		s2 += float32(a[2] * b[2])
-		s3 += float32(a[3] * b[3])
-	}
-	return (s0 + s1) + (s2 + s3)
 }
 
 func logSumExp(logits []float32) float32 {

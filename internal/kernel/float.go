@@ -77,3 +77,16 @@ func (a *Attention) Apply(dst []float32, tokens int) {
 		}
 	}
 }
+
+// Dot multiplies two vectors whose length is a multiple of 4. It keeps four sums so
+// that additions overlap. The conversions forbid fusing, which only some processors do.
+func Dot(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0 += float32(a[0] * b[0])
+		s1 += float32(a[1] * b[1])
+		s2 += float32(a[2] * b[2])
+		s3 += float32(a[3] * b[3])
+	}
+	return (s0 + s1) + (s2 + s3)
+}
