@@ -1,6 +1,7 @@
 package unmask
 
 import (
+	"bytes"
 	"encoding/base64"
 	"slices"
 )
@@ -38,21 +39,25 @@ func (f *finder) base64(yield func(View)) {
 }
 
 // unwrap extends a run that ends at end over the lines, perhaps indented or
-// quoted, that go on with it.
+// quoted, that go on with it. Where line breaks have become spaces, a short
+// last piece is told from a word by its padding or its capitals.
 func unwrap(text []byte, end int) int {
-	for n := lineBreak(text, end); n > 0; n = lineBreak(text, end) {
+	for {
+		n := lineBreak(text, end)
 		start := linePrefix.skip(text, end+n)
 		next := base64Bytes.skip(text, start)
-		if next == start {
-			break
+		if next-start >= shortestBase64 {
+			end = next
+			continue
 		}
-		end = next
-		if next-start < shortestBase64 {
-			break
+		if next > start && (n > 0 || at(text, next) == '=' || (next-start)%4 == 0 && hasInnerCapital(text[start:next])) {
+			return next
 		}
+		return end
 	}
-	return end
 }
+
+func hasInnerCapital(word []byte) bool { return bytes.ContainsAny(word[1:], upperCase) }
 
 // mixesCase turns down most paths, slugs and hashes before they are decoded.
 func mixesCase(run []byte) bool {

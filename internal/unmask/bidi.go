@@ -11,7 +11,7 @@ const (
 )
 
 // overridden finds text that is stored backwards and shown forwards. Overrides
-// close to each other make one view, with the text between them.
+// close to each other make one view, with the text between them and the words that they split.
 func (f *finder) overridden(yield func(View)) {
 	text, mark := f.text, []byte(string(rightToLeftOverride))
 	for end := 0; ; {
@@ -19,14 +19,16 @@ func (f *finder) overridden(yield func(View)) {
 		if n < 0 {
 			return
 		}
-		start := end + n
+		start := wordStart(text, end, end+n)
 		s := f.scratch()
-		for end, n = start, 0; n >= 0; n = bytes.Index(text[end:min(len(text), end+widestCover)], mark) {
+		for end, n = start, end+n-start; n >= 0; n = bytes.Index(text[end:min(len(text), end+widestCover)], mark) {
 			s.text = append(s.text, text[end:end+n]...)
 			from := end + n + len(mark)
 			end = overrideEnd(text, from)
 			s.text = appendReversed(s.text, text[from:end])
 		}
+		rest := text[end:letters.skip(text, end)]
+		s.text, end = append(s.text, rest...), end+len(rest)
 		if hasLeftToRightWord(s.text) {
 			yield(view(start, end, Reversed, s.text))
 		}

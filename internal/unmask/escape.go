@@ -23,17 +23,6 @@ func Escapes(r *Rewriter, src []byte) {
 	})
 }
 
-// each calls decode at every lead byte in src. Decode returns where to go on.
-func each(src []byte, lead byte, decode func(i int) int) {
-	for i := 0; ; {
-		n := bytes.IndexByte(src[i:], lead)
-		if n < 0 {
-			return
-		}
-		i = decode(i + n)
-	}
-}
-
 var backslashes = setOf(`\`)
 
 // escape undoes the escape at start as programming languages commonly read it.

@@ -1,6 +1,10 @@
 package unmask
 
-import "unicode/utf8"
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
 
 // Letters that pass for Latin ones, and in the same order the letters they pass for.
 const (
@@ -46,11 +50,16 @@ func judgeWord(text []byte, first int) (end int, disguised bool) {
 	if count[latin] > 0 || count[foreign] > 0 {
 		return end, count[latin] > count[foreign]
 	}
-	c, _ := utf8.DecodeRune(text[first:])
-	if isSymbol := count[lookAlike] == 1 && 'Α' <= c && c <= 'ω'; isSymbol {
-		return end, false
+	return end, !readsAsGreek(text[start:end]) && amidLatin(text, start, end)
+}
+
+// readsAsGreek is true of a symbol, and of a Greek word with small letters:
+// those resemble Latin ones too little to pass on their own.
+func readsAsGreek(word []byte) bool {
+	if bytes.ContainsFunc(word, func(c rune) bool { return c < 'Α' || c > 'ω' }) {
+		return false
 	}
-	return end, amidLatin(text, start, end)
+	return utf8.RuneCount(word) == 1 || bytes.ContainsFunc(word, unicode.IsLower)
 }
 
 // amidLatin reports whether the text around a word has Latin letters, and none

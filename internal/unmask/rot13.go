@@ -73,16 +73,10 @@ func widenRotated(text []byte, floor, start, end int) (int, int) {
 		}
 		return sum
 	}
-	wordStart := func(i int) int {
-		for i > floor && letters[text[i-1]] {
-			i--
-		}
-		return i
-	}
-	start, end = wordStart(start), letters.skip(text, end)
+	start, end = wordStart(text, floor, start), letters.skip(text, end)
 	for range mostWords {
 		if start > floor && text[start-1] == ' ' {
-			if i := wordStart(start - 1); i < start-1 && odds(text[i:start]) > doubt {
+			if i := wordStart(text, floor, start-1); i < start-1 && odds(text[i:start]) > doubt {
 				start = i
 			}
 		}

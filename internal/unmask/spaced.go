@@ -130,9 +130,10 @@ func appendJoined(dst, row []byte) []byte {
 
 var vowels = setOf("aeiouyAEIOUY")
 
-// pronounceable tells words from lists of options, variables and digits.
+// pronounceable tells words from lists of options, variables and digits. A short
+// row proves little, so it may hold nothing but letters and spaces.
 func pronounceable(text []byte) bool {
-	const fewestKinds = 5
+	const fewestKinds, short = 5, 16
 	voiced, ascending := 0, 0
 	for i, b := range text {
 		if vowels[b] || b >= utf8.RuneSelf {
@@ -143,6 +144,9 @@ func pronounceable(text []byte) bool {
 		}
 	}
 	n := count(text)
+	if n.letters < short && n.letters+n.breaks < len(text) {
+		return false
+	}
 	return n.kinds >= fewestKinds && n.letters >= fewestSpaced && 5*n.letters >= 3*len(text) &&
 		5*voiced >= n.letters && 2*ascending < n.letters
 }
