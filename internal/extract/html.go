@@ -214,6 +214,7 @@ func (h *htmlWalker) declareCharset(markup []byte, key string) {
 			if end := bytes.IndexAny(label, `"' ;/>?`); end >= 0 {
 				h.charset = string(label[:end])
 			}
+			return
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (w *walker) mail(p piece, at site) int {
 		w.headerValue(value, here.as(Header))
 		i = h.value.End
 	}
-	w.body(p.from(i), string(contentType), encoding, at.as(Prose))
+	w.body(p.from(i), contentType, encoding, at.as(Prose))
 	return w.finished(p)
 }
 
@@ -103,27 +103,29 @@ func (w *walker) headerValue(p piece, at site) {
 	}
 }
 
-func (w *walker) body(p piece, contentType string, encoding []byte, at site) {
+func (w *walker) body(p piece, contentType, encoding []byte, at site) {
 	// A malformed type leaves these empty, and the body is then sniffed.
-	mediaType, params, _ := mime.ParseMediaType(contentType)
+	mediaType, params, _ := mime.ParseMediaType(string(contentType))
 	hint := Auto
 	switch {
 	case strings.HasPrefix(mediaType, "multipart/") && params["boundary"] != "":
 		w.multipart(p, "--"+params["boundary"], at)
+		return
+	case hasPrefixFold(contentType, "multipart/"):
+		w.loose(p, at)
 		return
 	case mediaType == "text/html":
 		hint = HTML
 	case mediaType == "message/rfc822":
 		hint = Mail
 	}
-	if equalFold(encoding, "base64") && w.base64Body(p.trimmed(), params["charset"], hint, at) {
+	if hasPrefixFold(encoding, "base64") && w.base64Body(p.trimmed(), params["charset"], hint, at) {
 		return
 	}
-	if equalFold(encoding, "quoted-printable") {
+	if hasPrefixFold(encoding, "quoted-printable") {
 		p = w.decoded(p, unmask.Printable)
 	}
-	w.charsetView(p, params["charset"], hint, at)
-	p.transcoded = p.transcoded || params["charset"] != ""
+	p.transcoded = w.charsetView(p, params["charset"], hint, at) || p.transcoded
 	if p = p.trimmed(); w.stop == nil {
 		w.embedded(p, hint, at)
 	}
@@ -137,7 +139,7 @@ func (w *walker) base64Body(p piece, charset string, hint Format, at site) bool 
 	}
 	w.add(w.unmasked(p), w.source(p), at)
 	p = w.whole(p, content, unmask.Base64)
-	w.charsetView(p, charset, hint, at)
+	p.transcoded = w.charsetView(p, charset, hint, at) || p.transcoded
 	if utf8.Valid(content) || mediaOf(content) == "" {
 		w.queue(p, hint, at)
 		return true

@@ -1,19 +1,21 @@
 package extract
 
-import "bytes"
+import (
+	"slices"
+	"strings"
+)
 
 // sniff returns the format in which data is best read.
 func sniff(data []byte, hint Format) Format {
-	asText := hint == Markdown || hint == YAML || hint == CSV || hint == Text
 	start := data[skipSpace(data, 0):]
 	switch {
 	case startsJSON(start):
 		return JSON
-	case startsPage(start), !asText && startsFragment(start):
+	case startsHTML(start):
 		return HTML
 	case startsMail(data):
 		return Mail
-	case asText, hint == JSON, hint == HTML, hint == Mail:
+	case slices.Contains([]Format{JSON, HTML, Mail, Markdown, YAML, CSV}, hint):
 		return hint
 	}
 	return Text
@@ -41,16 +43,13 @@ func startsJSON(data []byte) bool {
 	return i > 0 && (data[i] == '"' || data[i] == ']' || literalEnd(data, i) > i)
 }
 
-func startsPage(data []byte) bool {
-	return hasPrefixFold(data, "<!doctype") || hasPrefixFold(data, "<html") || hasPrefixFold(data, "<?xml")
-}
-
-// startsFragment reports whether a known tag comes first, comments aside.
-func startsFragment(data []byte) bool {
+// startsHTML reports whether a doctype or a known tag comes first, comments aside.
+func startsHTML(data []byte) bool {
 	for len(data) > 0 && data[0] == '<' {
 		t := lexMarkup(data, 0)
 		if t.kind != commentToken {
-			return startsPage(data) || t.kind == startTag && classOf(bytesAt(data, t.inner)) != 0
+			return hasPrefixFold(data, "<!doctype") || hasPrefixFold(data, "<?xml") ||
+				t.kind == startTag && classOf(bytesAt(data, t.inner)) != 0
 		}
 		data = data[skipSpace(data, t.end):]
 	}
@@ -76,8 +75,8 @@ func startsMail(data []byte) bool {
 
 func setOf(words string) map[string]bool {
 	set := map[string]bool{}
-	for word := range bytes.FieldsSeq([]byte(words)) {
-		set[string(word)] = true
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
 	}
 	return set
 }

@@ -47,7 +47,7 @@ func (w *walker) joinLines(p piece, at site) {
 	for i := find(p.data, 0, "<"); i < len(p.data) && w.stop == nil; {
 		line := p.slice(bytes.LastIndexByte(p.data[:i], '\n')+1, lineEnd(p.data, i))
 		if partedByMarkup(line.data) {
-			joined, _ := w.rewrite(line, &w.joined, stripMarkup)
+			joined, _ := w.rewrite(line, new([]byte), stripMarkup)
 			w.queue(joined, Text, at)
 		}
 		w.spend(len(line.data))

@@ -21,8 +21,7 @@ type view struct {
 
 type viewQueue struct {
 	views  []view
-	arena  []byte // holds the waiting views' text
-	viewed view   // the segment that unmask.Views is searching
+	viewed view // the segment that unmask.Views is searching
 	onView func(unmask.View)
 }
 
@@ -54,7 +53,7 @@ func (w *walker) whole(p piece, out []byte, via unmask.Via) piece {
 
 var tooManyEncodings = fmt.Sprintf("encodings nested more than %d deep (MaxEncodings)", MaxEncodings)
 
-// queue keeps a copy of p to be read after all else.
+// queue keeps p, whose bytes must last, to be read after all else.
 func (w *walker) queue(p piece, hint Format, at site) {
 	if len(p.data) == 0 {
 		return
@@ -63,11 +62,6 @@ func (w *walker) queue(p piece, hint Format, at site) {
 		w.gap(p, tooManyEncodings)
 		return
 	}
-	if cap(w.arena)-len(w.arena) < len(p.data) {
-		w.arena = make([]byte, 0, max(len(p.data), min(2*cap(w.arena), 1<<20)))
-	}
-	w.arena = append(w.arena, p.data...)
-	p.data = w.arena[len(w.arena)-len(p.data):]
 	p.encodings++
 	w.views = append(grow(w.views, 1), view{p, hint, at.as(Prose)})
 }
@@ -86,19 +80,22 @@ func (w *walker) readViews() {
 }
 
 // charsetView queues p as read in the charset that it declares, if that makes a difference.
-func (w *walker) charsetView(p piece, label string, hint Format, at site) {
+func (w *walker) charsetView(p piece, label string, hint Format, at site) (queued bool) {
 	encoding, err := htmlindex.Get(label)
 	if err != nil || encoding == unicode.UTF8 || p.transcoded {
-		return
+		return false
 	}
 	// Words in a single-byte charset are not valid UTF-8 unless they are ASCII.
 	if _, singleByte := encoding.(*charmap.Charmap); singleByte && utf8.Valid(p.data) {
-		return
+		return false
 	}
-	if text, err := encoding.NewDecoder().Bytes(p.data); err == nil && !bytes.Equal(text, p.data) {
-		p.transcoded = true
-		w.queue(w.whole(p, text, unmask.Charset), hint, at)
+	text, err := encoding.NewDecoder().Bytes(p.data)
+	if err != nil || bytes.Equal(text, p.data) {
+		return false
 	}
+	p.transcoded = true
+	w.queue(w.whole(p, text, unmask.Charset), hint, at)
+	return true
 }
 
 // charsetName returns the one name of the charset with a label, or "".

@@ -19,7 +19,7 @@ type piece struct {
 	layer      uint32
 	nesting    uint8 // documents around it
 	encodings  uint8 // views around it
-	transcoded bool  // its declared charset has been applied
+	transcoded bool  // there is already a view of it in a declared charset
 }
 
 func (p piece) slice(start, end int) piece {
@@ -51,7 +51,6 @@ type walker struct {
 	rewriter  unmask.Rewriter
 	scratch   [MaxNesting + 1][]byte // for the decoding in progress at each nesting
 	passes    [2][]byte              // for unmasking, by turns
-	joined    []byte                 // for a line without its markup
 	viewQueue
 }
 
