@@ -41,6 +41,8 @@ type Options struct {
 	Rules []Rule
 	// Exempt is text that is never flagged.
 	Exempt Exemptions
+	// Classifiers are outside models that read everything too.
+	Classifiers []Classifier
 
 	// ByTool gives other Options, in full, to tools whose name matches a pattern
 	// of path.Match. An exact name wins, then the longest pattern.
