@@ -145,12 +145,12 @@ func (h *htmlWalker) endTag(t token) {
 }
 
 func (h *htmlWalker) push(name uint16) {
-	parent, depth := h.top(), len(h.stack)
-	at := site{parent: parent.node, step: stepElement, name: name, flags: h.here().flags}
-	if depth > maxPathDepth {
+	parent, level := h.top(), len(h.stack)
+	at := site{parent: parent.node, name: name, role: role{stepElement, h.here().flags}}
+	if level > maxPathDepth {
 		at.parent, at.step = h.stack[maxPathDepth].node, stepDeeper
 	} else {
-		key := uint32(depth)<<16 | uint32(name)
+		key := uint32(level)<<16 | uint32(name)
 		if before := h.siblings[key]; before.parent == parent.node {
 			at.index = before.count
 		}
@@ -188,7 +188,7 @@ func (h *htmlWalker) attributes(t token, tag []byte, class elementClass) (hides,
 		if class == 0 {
 			continue
 		}
-		at := site{parent: h.top().node, step: stepAttribute, name: h.intern(name)}
+		at := site{parent: h.top().node, name: h.intern(name), role: role{step: stepAttribute}}
 		if !knownAttribute(name) {
 			h.setAside(a.name, at, Tag)
 			if len(value) == 0 && bytes.IndexByte(name, '-') < 0 {

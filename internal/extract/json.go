@@ -1,7 +1,8 @@
 package extract
 
 import (
-	"bytes"
+	"encoding/binary"
+	"math/bits"
 
 	"github.com/cordon/cordon/internal/unmask"
 )
@@ -23,13 +24,12 @@ type jsonWalker struct {
 }
 
 func (w *walker) json(p piece, at site) int {
-	if len(w.Segments) == 0 {
-		quoted := bytes.Count(p.data, []byte(`"`)) / 2
-		w.Segments = make([]Segment, 0, min(quoted+quoted/3, len(p.data)/8)+8)
-	}
 	j := jsonWalker{walker: w, piece: p, here: w.child(at, stepRoot)}
 	segments, text := len(w.Segments), len(w.Text)
 	for i := skipSpace(p.data, 0); i < len(p.data); {
+		if len(w.Segments) == cap(w.Segments) && segments == 0 {
+			w.reserve(i, len(p.data))
+		}
 		next := j.token(i)
 		switch {
 		case !w.spend(next - i):
@@ -44,6 +44,17 @@ func (w *walker) json(p piece, at site) int {
 		}
 	}
 	return len(p.data)
+}
+
+// reserve makes room for the segments of total bytes, judging by the first
+// done. Segments are most of the memory that JSON takes.
+func (w *walker) reserve(done, total int) {
+	have := int64(len(w.Segments))
+	want := have * int64(total) / int64(max(done, 1))
+	if done < total/32 {
+		want /= 16
+	}
+	w.Segments = append(make([]Segment, 0, max(want+want/16, have+have/4)+32), w.Segments...)
 }
 
 // token reads the token at i and returns its end, or i if there is none.
@@ -123,7 +134,19 @@ func mayOpenDocument(c byte) bool { return c == '<' || c == '[' || c == '{' || c
 
 // stringEnd returns the index of the closing quote, or len(data), and whether a backslash comes before it.
 func stringEnd(data []byte, i int) (end int, escaped bool) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i < len(data); i++ {
+		if i+8 <= len(data) {
+			// Eight bytes at a time: the lowest bit of found marks the first quote or backslash.
+			word := binary.LittleEndian.Uint64(data[i:])
+			quotes, slashes := word^(ones*'"'), word^(ones*'\\')
+			found := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs
+			if found == 0 {
+				i += 7
+				continue
+			}
+			i += bits.TrailingZeros64(found) / 8
+		}
 		switch data[i] {
 		case '"':
 			return i, escaped

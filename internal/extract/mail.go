@@ -125,7 +125,7 @@ func (w *walker) body(p piece, contentType, encoding []byte, at site) {
 	if hasPrefixFold(encoding, "quoted-printable") {
 		p = w.decoded(p, unmask.Printable)
 	}
-	p.transcoded = w.charsetView(p, params["charset"], hint, at) || p.transcoded
+	w.transcoded = w.charsetView(p, params["charset"], hint, at) || w.transcoded
 	if p = p.trimmed(); w.stop == nil {
 		w.embedded(p, hint, at)
 	}
@@ -139,7 +139,7 @@ func (w *walker) base64Body(p piece, charset string, hint Format, at site) bool 
 	}
 	w.add(w.unmasked(p), w.source(p), at)
 	p = w.whole(p, content, unmask.Base64)
-	p.transcoded = w.charsetView(p, charset, hint, at) || p.transcoded
+	w.transcoded = w.charsetView(p, charset, hint, at) || w.transcoded
 	if utf8.Valid(content) || mediaOf(content) == "" {
 		w.queue(p, hint, at)
 		return true
@@ -161,7 +161,7 @@ func (w *walker) multipart(p piece, delimiter string, at site) {
 		case w.parts >= MaxParts:
 			w.loose(p.from(start), at)
 			return
-		case p.nesting >= MaxNesting:
+		case w.nesting >= MaxNesting:
 			w.loose(content, part)
 		default:
 			w.parts++

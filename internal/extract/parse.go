@@ -44,7 +44,7 @@ func Parse(ctx context.Context, input []byte, hint Format) *Document {
 		body := w.decode()
 		w.Format = sniff(body.data, hint)
 		if n := w.walk(body, w.Format, site{}); n > 0 || w.stop == nil {
-			read = body.base + n
+			read = int(body.base) + n
 		}
 	}
 	w.readViews()
@@ -72,20 +72,23 @@ func (w *walker) decode() piece {
 // walk reads p in a format. It returns how many of p's bytes became segments
 // or were syntax, which is all of them unless the walker was stopped.
 func (w *walker) walk(p piece, format Format, at site) int {
-	if p.nesting >= MaxNesting {
+	if w.nesting >= MaxNesting {
 		return w.text(p, at)
 	}
-	p.nesting++
+	outer, read := w.depth, 0
+	w.nesting++
 	switch format {
 	case JSON:
-		return w.json(p, at)
+		read = w.json(p, at)
 	case HTML:
-		return w.html(p, at)
+		read = w.html(p, at)
 	case Mail:
-		return w.mail(p, at)
+		read = w.mail(p, at)
 	default:
-		return w.text(p, at)
+		read = w.text(p, at)
 	}
+	w.depth = outer
+	return read
 }
 
 // embedded reads p, which lies in another document, as whatever it turns out to be.

@@ -33,8 +33,12 @@ const (
 type site struct {
 	parent, index uint32
 	name          uint16
-	step          step
-	flags         uint8 // a Kind and hiddenFlag
+	role
+}
+
+type role struct {
+	step  step
+	flags uint8 // a Kind and hiddenFlag
 }
 
 const hiddenFlag = 0x80
@@ -55,7 +59,7 @@ func (s site) hide() site {
 // child makes a node of at, and returns a site one step below it.
 func (w *walker) child(at site, st step) site {
 	w.nodes = append(grow(w.nodes, 1), at)
-	return site{parent: uint32(len(w.nodes) - 1), step: st, flags: at.flags}
+	return site{parent: uint32(len(w.nodes) - 1), role: role{st, at.flags}}
 }
 
 // intern returns name's index in names, or that of "…" once the table is full.

@@ -67,7 +67,7 @@ var markupBits = []string{
 	"<", ">", "</", "/", "/>", "=", `"`, "'", " ", "\n", "a", "<p>", "</p>", "<b", "</b>", "<x", " alt=", "<br>", "<div hidden>", "</div>",
 }
 
-var bits = append([]string{
+var inputBits = append([]string{
 	"{", "}", "[", "]", ",", ":", `{"a":`, `["`, `"}`, `\`, `\"`, `\u00`, "1e9", "true", "\r\n", "\n\n", "\xff", "é", "\x00", "\u200b",
 	"<!--", "-->", "<![CDATA[", "]]>", "<?xml ", "<script>", "</script>", "<style>", "</style>", "b{display:none}", "/*", "&", "&lt;", "%", "%41",
 	"<meta charset=utf-16>", "From: a\nTo: b\n", "Subject: ", "=?utf-8?q?", "?=", "Content-Type: multipart/mixed; boundary=b\n", "--b\n", "--b--\n",
@@ -75,8 +75,8 @@ var bits = append([]string{
 	b64("<p>some words to decode</p>"), "GIF89a",
 }, markupBits...)
 
-func joined(bits []string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(bits), 0, 30), func(s []string) string { return strings.Join(s, "") })
+func joined(inputBits []string) *rapid.Generator[string] {
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(inputBits), 0, 30), func(s []string) string { return strings.Join(s, "") })
 }
 
 // checkPlanted finds the phrase in d, and traces it to the offset where it was put.
@@ -106,9 +106,30 @@ const pad = " . "
 
 func TestPlantedPhraseIsRead(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		before, after := joined(bits).Draw(t, "before")+pad, pad+joined(bits).Draw(t, "after")
+		before, after := joined(inputBits).Draw(t, "before")+pad, pad+joined(inputBits).Draw(t, "after")
 		d := Parse(t.Context(), []byte(before+phrase+after), rapid.SampledFrom(formats).Draw(t, "hint"))
 		checkPlanted(t, d, len(before))
+	})
+}
+
+func TestStringsEndAsInEncodingJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		quoted := quote(joined(inputBits).Draw(t, "string"))
+		end, escaped := stringEnd([]byte(quoted+joined(inputBits).Draw(t, "after")), 1)
+		if end != len(quoted)-1 || escaped != strings.Contains(quoted, `\`) {
+			t.Fatalf("%s ends at %d, escaped: %v", quoted, end, escaped)
+		}
+	})
+}
+
+func TestRepeatedValuesAreReadAlike(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := quote(joined(inputBits).Draw(t, "value"))
+		once := Parse(t.Context(), []byte("["+value+"]"), Auto)
+		twice := Parse(t.Context(), []byte("["+value+","+value+"]"), Auto)
+		if len(twice.Text) != 2*len(once.Text) {
+			t.Fatalf("once %q, twice %q", once.Text, twice.Text)
+		}
 	})
 }
 

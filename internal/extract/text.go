@@ -45,13 +45,14 @@ func (w *walker) nonBlank(p piece, at site) {
 // word cut by an unknown tag.
 func (w *walker) joinLines(p piece, at site) {
 	for i := find(p.data, 0, "<"); i < len(p.data) && w.stop == nil; {
-		line := p.slice(bytes.LastIndexByte(p.data[:i], '\n')+1, lineEnd(p.data, i))
+		end := lineEnd(p.data, i)
+		line := p.slice(bytes.LastIndexByte(p.data[:i], '\n')+1, end)
 		if partedByMarkup(line.data) {
 			joined, _ := w.rewrite(line, new([]byte), stripMarkup)
 			w.queue(joined, Text, at)
 		}
 		w.spend(len(line.data))
-		i = find(p.data, line.base-p.base+len(line.data), "<")
+		i = find(p.data, end, "<")
 	}
 }
 

@@ -15,8 +15,9 @@ import (
 // A view is a second reading of some text. It waits until the first is complete.
 type view struct {
 	piece
-	hint Format
-	site site
+	depth depth
+	hint  Format
+	site  site
 }
 
 type viewQueue struct {
@@ -58,12 +59,13 @@ func (w *walker) queue(p piece, hint Format, at site) {
 	if len(p.data) == 0 {
 		return
 	}
-	if p.encodings == MaxEncodings {
+	if w.encodings == MaxEncodings {
 		w.gap(p, tooManyEncodings)
 		return
 	}
-	p.encodings++
-	w.views = append(grow(w.views, 1), view{p, hint, at.as(Prose)})
+	inside := w.depth
+	inside.encodings++
+	w.views = append(grow(w.views, 1), view{p, inside, hint, at.as(Prose)})
 }
 
 // readViews reads the queued views, and those found in them.
@@ -71,6 +73,7 @@ func (w *walker) readViews() {
 	for i := 0; i < len(w.views); i++ {
 		v := w.views[i]
 		if w.stop == nil {
+			w.depth = v.depth
 			w.embedded(v.piece, v.hint, v.site)
 		}
 		if w.stop != nil {
@@ -82,7 +85,7 @@ func (w *walker) readViews() {
 // charsetView queues p as read in the charset that it declares, if that makes a difference.
 func (w *walker) charsetView(p piece, label string, hint Format, at site) (queued bool) {
 	encoding, err := htmlindex.Get(label)
-	if err != nil || encoding == unicode.UTF8 || p.transcoded {
+	if err != nil || encoding == unicode.UTF8 || w.transcoded {
 		return false
 	}
 	// Words in a single-byte charset are not valid UTF-8 unless they are ASCII.
@@ -93,8 +96,9 @@ func (w *walker) charsetView(p piece, label string, hint Format, at site) (queue
 	if err != nil || bytes.Equal(text, p.data) {
 		return false
 	}
-	p.transcoded = true
+	w.transcoded = true
 	w.queue(w.whole(p, text, unmask.Charset), hint, at)
+	w.transcoded = false
 	return true
 }
 

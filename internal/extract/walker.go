@@ -12,19 +12,16 @@ import (
 // checkEvery is how many bytes of work may pass between looks at the context.
 const checkEvery = 32 << 10
 
-// A piece is some bytes of a layer's output.
+// A piece is some bytes of a layer's output. Like site, it is kept small
+// enough for the compiler to hold in registers.
 type piece struct {
-	data       []byte
-	base       int // of data in that output
-	layer      uint32
-	nesting    uint8 // documents around it
-	encodings  uint8 // views around it
-	transcoded bool  // there is already a view of it in a declared charset
+	data  []byte
+	base  uint32 // of data in that output
+	layer uint32
 }
 
 func (p piece) slice(start, end int) piece {
-	p.data, p.base = p.data[start:end], p.base+start
-	return p
+	return piece{p.data[start:end], p.base + uint32(start), p.layer}
 }
 
 func (p piece) from(start int) piece { return p.slice(start, len(p.data)) }
@@ -40,9 +37,17 @@ func (p piece) trimmed() piece {
 	return p.slice(0, end)
 }
 
+// A depth says what lies around the piece being read.
+type depth struct {
+	nesting    uint8 // documents
+	encodings  uint8 // views
+	transcoded bool  // it already has a view in a declared charset
+}
+
 // A walker builds a Document.
 type walker struct {
 	*Document
+	depth
 	ctx       context.Context
 	stop      error // why the walk ended early
 	credit    int   // bytes of work until the next look at ctx
@@ -51,6 +56,7 @@ type walker struct {
 	rewriter  unmask.Rewriter
 	scratch   [MaxNesting + 1][]byte // for the decoding in progress at each nesting
 	passes    [2][]byte              // for unmasking, by turns
+	plain     [plainSlots]extent     // texts in Input that had no disguise and no view; keys and many values repeat
 	viewQueue
 }
 
@@ -86,7 +92,7 @@ func (w *walker) finished(p piece) int {
 
 // source returns the range of the input behind p.
 func (w *walker) source(p piece) span.Span {
-	s := span.Span{Start: p.base, End: p.base + len(p.data)}
+	s := span.Span{Start: int(p.base), End: int(p.base) + len(p.data)}
 	if p.layer == 0 {
 		return s
 	}
@@ -108,9 +114,8 @@ func (w *walker) gap(p piece, reason string) {
 // derive returns out as the output of a new layer over p, mapped by the edits from first on.
 func (w *walker) derive(p piece, out []byte, first int, via unmask.Via) piece {
 	edits := extent{uint32(first), uint32(len(w.rewriter.Edits))}
-	w.layers = append(w.layers, layer{parent: p.layer, base: uint32(p.base), edits: edits, via: via})
-	p.data, p.base, p.layer = out, 0, uint32(len(w.layers)-1)
-	return p
+	w.layers = append(grow(w.layers, 1), layer{parent: p.layer, base: p.base, edits: edits, via: via})
+	return piece{data: out, layer: uint32(len(w.layers) - 1)}
 }
 
 // rewrite applies edit to p, and reports whether that changed it. The result
@@ -127,18 +132,38 @@ func (w *walker) rewrite(p piece, buf *[]byte, edit func(*unmask.Rewriter, []byt
 }
 
 // decoded applies a format's own decoding to p. The result lasts until the
-// next one at p's nesting.
+// next one at this nesting.
 func (w *walker) decoded(p piece, edit func(*unmask.Rewriter, []byte)) piece {
-	p, _ = w.rewrite(p, &w.scratch[p.nesting], edit)
+	p, _ = w.rewrite(p, &w.scratch[w.nesting], edit)
 	return p
 }
 
 // segment adds p, unmasked, as exactly one segment, and queues its views.
 func (w *walker) segment(p piece, at site) {
-	source := w.source(p)
+	source, layers := w.source(p), len(w.layers)
+	seen := &w.plain[slotOf(p.data)]
+	if bytes.Equal(p.data, w.Input[seen.start:seen.end]) {
+		w.add(p, source, at)
+		w.spend(len(p.data))
+		return
+	}
 	p = w.unmasked(p)
 	w.add(p, source, at)
 	w.findViews(p, at)
+	if p.layer == 0 && len(w.layers) == layers && at.kind() != Script {
+		*seen = extentOf(source)
+	}
+}
+
+const plainSlots = 512
+
+// slotOf is a cheap hash. A collision costs time only.
+func slotOf(text []byte) int {
+	n := len(text)
+	if n == 0 {
+		return 0
+	}
+	return (n*131 + int(text[0])*31 + int(text[n/2])*7 + int(text[n-1])*67) & (plainSlots - 1)
 }
 
 var tooManyEscapes = fmt.Sprintf("escapes nested more than %d deep (MaxEscapes)", MaxEscapes)
