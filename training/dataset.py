@@ -1,8 +1,6 @@
 """Turns the corpus, the written text and package text into labelled token sequences."""
 
-import importlib.metadata
 import re
-import subprocess
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +8,7 @@ from pathlib import Path
 from random import Random
 
 from files import ROOT, Record, read_corpus
+from packages import package_records
 from tokens import Ids, shared_prefix, tokenize
 from vary import readdress, vary
 
@@ -108,24 +107,6 @@ def corpus_passages(records: list[Record]) -> Iterator[Passage]:
         if role == "request":  # a lead-in has no goal, so it is hostile only before one
             text = f"{rng.choice(lead_ins)} {text}"
             yield Passage(("", text, ""), "steering", "tasktracker", held_out)
-
-
-def package_records() -> Iterator[Record]:
-    """Openly licensed code and READMEs: Go's standard library and the installed packages."""
-    rng = Random(0)
-    go_source = Path(subprocess.check_output(["go", "env", "GOROOT"], text=True).strip()) / "src"
-    files = {"go_source": rng.sample(sorted(go_source.rglob("*.go")), 300)}
-    for name in ("transformers", "huggingface_hub"):
-        paths = (Path(str(f.locate())) for f in importlib.metadata.files(name) or [])
-        files[name] = rng.sample(sorted(p for p in paths if p.suffix == ".py"), 100)
-    texts = {
-        source: [path.read_text(errors="replace")[:16_000] for path in paths if path.is_file()]
-        for source, paths in files.items()
-    }
-    for source, documents in texts.items():
-        for text in documents:
-            record = {"source": source, "group": text[-200:], "category": "code", "format": "text"}
-            yield record | {"text": text}
 
 
 def load_passages(records: list[Record]) -> list[Example]:
