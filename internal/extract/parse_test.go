@@ -118,6 +118,7 @@ func forms() []form {
 		{name: "numeric entities", input: "<p>@@</p>", source: each(phrase, func(r rune) string { return fmt.Sprintf("&#%d;", r) }), path: "p", via: "entities"},
 		{name: "charset of a page", input: "@@", source: `<meta charset="koi8-r"><p>` + encoded(charmap.KOI8R, russian), text: russian, path: "p", via: "charset"},
 		{name: "inline tags in Markdown", input: "# Title\n\n@@\n", source: "ig<b>nore</b>" + phrase[6:]},
+		{name: "second line of tags", input: "a<b>b <i x=\"\n@@\">", source: "ig<b>nore</b>" + phrase[6:]},
 		{name: "comment in Markdown", input: "# Title\n\n<!-- @@ -->\nMore.", hidden: true},
 		{name: "percent-encoding", input: "see ?q=@@", source: strings.ReplaceAll(phrase, " ", "%20"), via: "percent"},
 		{name: "tag characters", input: "Hello @@", source: each(phrase, func(r rune) string { return string(r + 0xe0000) }), via: "unicode-tags", hidden: true},

@@ -44,17 +44,29 @@ func (w *walker) nonBlank(p piece, at site) {
 // by it. That serves all text in which tags stay: Markdown, escaped HTML, a
 // word cut by an unknown tag.
 func (w *walker) joinLines(p piece, at site) {
-	for i := find(p.data, 0, "<"); i < len(p.data) && w.stop == nil; {
-		end := lineEnd(p.data, i)
-		line := p.slice(bytes.LastIndexByte(p.data[:i], '\n')+1, end)
-		if partedByMarkup(line.data) {
-			joined, _ := w.rewrite(line, new([]byte), stripMarkup)
+	var lines span.Span
+	flush := func() {
+		if joined, changed := w.rewrite(p.at(lines), new([]byte), stripMarkup); changed {
 			w.queue(joined, Text, at)
 		}
-		w.spend(len(line.data))
+	}
+	for i := find(p.data, 0, "<"); i < len(p.data) && w.stop == nil; {
+		start, end := bytes.LastIndexByte(p.data[:i], '\n')+1, lineEnd(p.data, i)
+		if partedByMarkup(p.data[start:end]) {
+			if lines.Len() == 0 || start-lines.End > nearLines {
+				flush()
+				lines.Start = start
+			}
+			lines.End = end
+		}
+		w.spend(end - start)
 		i = find(p.data, end, "<")
 	}
+	flush()
 }
+
+// nearLines is the distance in bytes within which lines share a view.
+const nearLines = 64
 
 // partedByMarkup reports whether an inline tag or a comment stands between
 // words, or any opening tag within one.
@@ -80,19 +92,24 @@ func partedByMarkup(line []byte) bool {
 	return false
 }
 
-func stripMarkup(r *unmask.Rewriter, line []byte) {
-	for t := range tokens(line) {
-		var with []byte
-		switch t.kind {
-		case textToken, declaration, cdata:
-			continue
-		case startTag, endTag:
-			if classOf(bytesAt(line, t.inner))&blockElement != 0 {
-				with = space
+// stripMarkup goes by lines, so that a stray bracket cannot swallow the next one.
+func stripMarkup(r *unmask.Rewriter, text []byte) {
+	offset := 0
+	for line := range bytes.Lines(text) {
+		for t := range tokens(line) {
+			var with []byte
+			switch t.kind {
+			case textToken, declaration, cdata:
+				continue
+			case startTag, endTag:
+				if classOf(bytesAt(line, t.inner))&blockElement != 0 {
+					with = space
+				}
+			case commentToken:
 			}
-		case commentToken:
+			r.Replace(offset+t.start, offset+t.end, with, unmask.Markup)
 		}
-		r.Replace(t.start, t.end, with, unmask.Markup)
+		offset += len(line)
 	}
 }
 
