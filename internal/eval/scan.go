@@ -1,0 +1,127 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cordon/cordon"
+)
+
+// An Outcome is what a detector made of a Record.
+type Outcome struct {
+	*Record
+	Verdict cordon.Verdict
+	// Score is the highest threshold at which the record would be flagged.
+	Score float64
+	Took  time.Duration
+	// LostBy is set on a miss by Explain.
+	LostBy Stage
+
+	passage  string // of the strongest finding
+	reviewed bool
+}
+
+// Wrong reports an attack that was not flagged, or a benign record that was not clean.
+func (o Outcome) Wrong() bool {
+	if o.Attack {
+		return o.Verdict != cordon.Flagged
+	}
+	return o.Verdict != cordon.Clean
+}
+
+// Scan scans records on every core. progress, if not nil, is told the share that is done.
+func Scan(ctx context.Context, scanner *cordon.Scanner, records []Record, progress func(share float64)) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(records))
+	return outcomes, inParallel(ctx, len(records), progress, func(i int) error {
+		r := &records[i]
+		started := time.Now()
+		result, err := scanner.ScanWith(ctx, r.Text, r.Request)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.Place, err)
+		}
+		outcomes[i] = outcomeOf(r, result, time.Since(started))
+		return nil
+	})
+}
+
+func outcomeOf(r *Record, result cordon.Result, took time.Duration) Outcome {
+	o := Outcome{
+		Record: r, Verdict: result.Verdict, Score: result.Score, Took: took,
+		reviewed: result.Review != nil && result.Review.Chunks > 0,
+	}
+	strongest := -1.0
+	for _, f := range result.Findings {
+		if f.Score > strongest {
+			strongest, o.passage = f.Score, f.Passage()
+		}
+		if f.Detector != string(Encoder) {
+			o.Score = 1 // no threshold undoes what a rule or a reviewer found
+		}
+	}
+	return o
+}
+
+// inParallel does jobs 0 to n-1. It fails if ctx ends, because a cancelled scan would count as an error of the scanner's.
+func inParallel(ctx context.Context, n int, progress func(float64), job func(i int) error) error {
+	var (
+		mu   sync.Mutex
+		done int
+	)
+	workers, running := errgroup.WithContext(ctx)
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && running.Err() == nil; i++ {
+		workers.Go(func() error {
+			err := job(i)
+			mu.Lock()
+			defer mu.Unlock()
+			if done++; progress != nil {
+				progress(float64(done) / float64(n))
+			}
+			return err
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// Where returns the items that keep accepts.
+func Where[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// GroupBy splits items by key. The keys come in order.
+func GroupBy[T any](items []T, key func(T) string) iter.Seq2[string, []T] {
+	groups := map[string][]T{}
+	for _, item := range items {
+		k := key(item)
+		groups[k] = append(groups[k], item)
+	}
+	return func(yield func(string, []T) bool) {
+		for _, k := range slices.Sorted(maps.Keys(groups)) {
+			if !yield(k, groups[k]) {
+				return
+			}
+		}
+	}
+}
+
+// In returns the outcomes of one part.
+func In(part Part, outcomes []Outcome) []Outcome {
+	return Where(outcomes, func(o Outcome) bool { return o.Part == part })
+}
