@@ -2,9 +2,13 @@
 package record
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cordon/cordon"
 )
@@ -16,20 +20,29 @@ type Record struct {
 }
 
 // Parse reads {"id", "text", "format", "as", "tool", "context"} and ignores other
-// keys. On an error, the record still has its id if that could be read.
+// keys. It refuses a repeated key, as the caller may have meant either value.
+// On an error, the record still has its id if that came before the fault.
 func Parse(line []byte) (Record, error) {
 	var fields struct {
-		ID, Context json.RawMessage
-		Text        *string
-		Format      cordon.Format
-		As          cordon.As
-		Tool        string
+		ID      jsontext.Value `json:"id"`
+		Text    *string        `json:"text"`
+		Format  cordon.Format  `json:"format"`
+		As      cordon.As      `json:"as"`
+		Tool    string         `json:"tool"`
+		Context jsontext.Value `json:"context"`
 	}
-	err := json.Unmarshal(line, &fields)
+	err := json.Unmarshal(line, &fields, jsontext.AllowInvalidUTF8(true))
 	r := Record{Request: cordon.Request{
 		ID: plain(fields.ID), Format: fields.Format, As: fields.As, Tool: fields.Tool, Context: plain(fields.Context),
 	}}
-	if err != nil || fields.Text == nil {
+	// The decoder's own messages would quote the line.
+	wrongType, isWrongType := errors.AsType[*json.SemanticError](err)
+	switch {
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return r, errors.New("a key is repeated")
+	case isWrongType && wrongType.JSONPointer != "":
+		return r, fmt.Errorf("%q must be a string", wrongType.JSONPointer.LastToken())
+	case err != nil || fields.Text == nil:
 		return r, errors.New(`not a JSON object with a string "text"`)
 	}
 	r.Text = *fields.Text
@@ -37,9 +50,9 @@ func Parse(line []byte) (Record, error) {
 }
 
 // plain returns a string's content, and any other value as its JSON.
-func plain(value json.RawMessage) string {
+func plain(value jsontext.Value) string {
 	var s string
-	if json.Unmarshal(value, &s) != nil {
+	if json.Unmarshal(value, &s, jsontext.AllowInvalidUTF8(true)) != nil {
 		return string(value)
 	}
 	return s
@@ -48,8 +61,23 @@ func plain(value json.RawMessage) string {
 // Scan answers one record. One that is malformed gets a result with an error.
 func Scan(ctx context.Context, scanner *cordon.Scanner, line []byte) cordon.Result {
 	r, err := Parse(line)
-	if err != nil {
-		result := cordon.Failed(err)
+	return r.answer(ctx, scanner, err)
+}
+
+// Scan answers a line of a batch, with the tool and context of defaults if it names none.
+func (l Line) Scan(ctx context.Context, scanner *cordon.Scanner, defaults cordon.Request) cordon.Result {
+	r, err := Parse(l.Data)
+	r.Request.Tool, r.Request.Context = cmp.Or(r.Request.Tool, defaults.Tool), cmp.Or(r.Request.Context, defaults.Context)
+	result := r.answer(ctx, scanner, cmp.Or(l.Err, err))
+	if result.Error != "" {
+		result.Error = fmt.Sprintf("line %d: %s", l.Number, result.Error)
+	}
+	return result
+}
+
+func (r Record) answer(ctx context.Context, scanner *cordon.Scanner, malformed error) cordon.Result {
+	if malformed != nil {
+		result := cordon.Failed(malformed)
 		result.ID = r.Request.ID
 		return result
 	}
