@@ -54,6 +54,7 @@ func Around(document *extract.Document, hit span.Span, open []span.Span) []span.
 // sentences widens s within bounds: to the nearest sentence breaks if they are
 // within reach, and otherwise to the nearest spaces.
 func sentences(text []byte, s, bounds span.Span) span.Span {
+	s = insideField(text, s)
 	start := seek(text, s.Start, max(bounds.Start, s.Start-reach), bounds.Start, -1)
 	end := seek(text, s.End, min(bounds.End, s.End+reach), bounds.End, 1)
 	return trim(text, span.Span{Start: start, End: end})
@@ -75,9 +76,9 @@ func seek(text []byte, from, limit, bound, step int) int {
 	return space
 }
 
-// breaksAt reports whether one sentence or line ends at an offset.
+// breaksAt reports whether a sentence, a line or a field ends at an offset.
 func breaksAt(text []byte, at int) bool {
-	if at == 0 || at == len(text) || text[at] == '\n' || text[at-1] == '\n' {
+	if at == 0 || at == len(text) || text[at] == '\n' || text[at-1] == '\n' || endsField(text, at) || startsField(text, at) {
 		return true
 	}
 	before, _ := utf8.DecodeLastRune(text[:at])
