@@ -41,8 +41,16 @@ type Options struct {
 	Rules []Rule
 	// Exempt is text that is never flagged.
 	Exempt Exemptions
-	// Classifiers are outside models that read everything too.
+	// Canaries are tokens that must not appear, in any spacing or encoding. See NewCanary.
+	Canaries []string
+	// BlockedHosts are host names that must not appear, nor their subdomains.
+	BlockedHosts []string
+
+	// Classifiers are outside models that read everything too, as Ensemble says.
 	Classifiers []Classifier
+	Ensemble    EnsembleOptions
+	// Review adds a language model's judgement.
+	Review ReviewOptions
 
 	// ByTool gives other Options, in full, to tools whose name matches a pattern
 	// of path.Match. An exact name wins, then the longest pattern.
@@ -123,6 +131,8 @@ func (o *Options) complete() error {
 		require(o.Threshold >= 0.001 && o.Threshold < 1, "threshold must be from 0.001 to below 1"),
 		require(o.MaxBytes > 0 && o.MaxBytes <= largestMaxBytes, "max-bytes must be from 1 byte to 512 MiB"),
 		require(o.Timeout >= 0, "timeout must not be negative"),
+		o.Review.complete(),
+		o.completeEnsemble(),
 	)
 }
 
@@ -134,10 +144,10 @@ func (o *Options) completeRequest(r *Request) error {
 // timeoutFor allows for a processor many times slower than a current one.
 func (o *Options) timeoutFor(size int) time.Duration {
 	bytesPerSecond := 20_000
-	if o.Thorough {
+	if o.Thorough || len(o.Classifiers) > 0 {
 		bytesPerSecond = 500
 	}
-	return time.Minute + time.Duration(size/bytesPerSecond)*time.Second
+	return time.Minute + time.Duration(size/bytesPerSecond)*time.Second + o.Review.timeFor(size)
 }
 
 func chooseFormat(f *Format) error {

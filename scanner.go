@@ -32,6 +32,7 @@ type Scanner struct {
 	exemptions *exemptions
 	audit      *auditLog
 	byTool     []toolScanner
+	optionalDetectors
 }
 
 type toolScanner struct {
@@ -56,6 +57,9 @@ func NewWith(options Options) (*Scanner, error) {
 		return nil, err
 	}
 	if s.exemptions, err = newExemptions(options.Exempt); err != nil {
+		return nil, err
+	}
+	if s.optionalDetectors, err = newOptionalDetectors(&options); err != nil {
 		return nil, err
 	}
 	return s, s.addToolScanners()
