@@ -104,15 +104,8 @@ func (e *Encoder) embed(hidden []float32, ids []uint16) {
 }
 
 func (e *Encoder) lookUp(dst []float32, id int) {
-	var levels [16]float32
-	for n := range levels {
-		levels[n] = (float32(n) - 7.5) * e.embeddingScale[id]
-	}
 	half := e.width / 2
-	low, high := dst[:half], dst[half:][:half]
-	for j, b := range e.embedding[id*half:][:half] {
-		low[j], high[j] = levels[b&15], levels[b>>4]
-	}
+	kernel.Unpack(dst, e.embedding[id*half:][:half], e.embeddingScale[id])
 }
 
 func (l *layer) apply(hidden []float32, rows int, s *scratch) {

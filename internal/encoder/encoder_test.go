@@ -1,7 +1,6 @@
 package encoder
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -9,7 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/cordon/cordon/internal/kernel"
 	"github.com/cordon/cordon/internal/weights/weightstest"
 )
 
@@ -126,20 +124,5 @@ func TestLoadRefusesLayersThatDoNotChain(t *testing.T) {
 	tensors.AddLinear("layer.1.down", weightstest.RandomLinear(rand.New(rand.NewPCG(1, 3)), 128, 64, 1))
 	if _, err := Load(tensors.Open(t), tensors.Open(t)); err == nil || !strings.Contains(err.Error(), "layer.1.down") {
 		t.Errorf("got %v, want an error naming the layer", err)
-	}
-}
-
-// BenchmarkScore runs a model shaped like MiniLM-L6. GODEBUG picks the kernels.
-func BenchmarkScore(b *testing.B) {
-	const layers = 6
-	e := newReference(384, layers-1).load(b)
-	for _, n := range []int{16, 40, 64} {
-		b.Run(fmt.Sprintf("%s/%d", kernel.Name(), n), func(b *testing.B) {
-			ids := randomIDs(n)
-			for b.Loop() {
-				e.Score(ids, 0, true, nil)
-			}
-			b.ReportMetric(float64(b.N*n*layers)/b.Elapsed().Seconds(), "layer-tokens/s")
-		})
 	}
 }

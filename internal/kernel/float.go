@@ -78,15 +78,22 @@ func (a *Attention) Apply(dst []float32, tokens int) {
 	}
 }
 
-// Dot multiplies two vectors whose length is a multiple of 4. It keeps four sums so
-// that additions overlap. The conversions forbid fusing, which only some processors do.
+// Dot multiplies two vectors of one length, a multiple of 16.
 func Dot(a, b []float32) float32 {
-	var s0, s1, s2, s3 float32
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0 += float32(a[0] * b[0])
-		s1 += float32(a[1] * b[1])
-		s2 += float32(a[2] * b[2])
-		s3 += float32(a[3] * b[3])
-	}
-	return (s0 + s1) + (s2 + s3)
+	require(len(a) > 0 && len(a)%lanes == 0 && len(b) >= len(a))
+	return active.dot(a, b)
+}
+
+// Raise replaces each value of dst, a multiple of 16, by x's if that is higher.
+func Raise(dst, x []float32) {
+	require(len(dst) > 0 && len(dst)%lanes == 0 && len(x) >= len(dst))
+	active.raise(dst, x)
+}
+
+// Unpack expands a multiple of 16 bytes: their low halves to the first
+// len(packed) values of dst, and their high halves to the next. A half n
+// stands for (n-7.5)*scale.
+func Unpack(dst []float32, packed []uint8, scale float32) {
+	require(len(packed) > 0 && len(packed)%lanes == 0 && len(dst) >= 2*len(packed))
+	active.unpack(dst, dst[len(packed):], packed, scale)
 }

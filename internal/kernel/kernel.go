@@ -10,7 +10,7 @@
 // Slices of the wrong size cause a panic, never a stray access.
 package kernel
 
-//go:generate go run -C gen . -out ../vector_amd64.s -stubs ../vector_amd64.go -pkg kernel
+//go:generate go run -C gen .
 
 // lanes is the number of floats that every routine handles as a unit, whatever
 // the width of the processor's registers.
@@ -25,11 +25,14 @@ type routines struct {
 	multiply  func(dst []float32, dstStride int, rows []uint8, rowScales []float32, inputs int, weight []int8, sum []int32, scale, bias []float32)
 	maximum   func(dst []float32, rows []uint8, stride, count int, rowScale float32, inputs int, weight []int8, sum []int32, scale, bias []float32)
 	quantize  func(dst []uint8, row []float32) float32
+	unpack    func(low, high []float32, packed []uint8, scale float32)
 	addNorm   func(row, residual, weight, bias []float32)
 	gelu      func(x []float32)
 	transpose func(dst, src []float32, stride int)
 	product   func(dst []float32, dstStride int, a []float32, aStride, aStep int, b []float32, bStride, count, depth int)
 	softmax   func(x []float32)
+	dot       func(a, b []float32) float32
+	raise     func(dst, x []float32)
 }
 
 var active = supported()[0]

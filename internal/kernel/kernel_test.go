@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -34,12 +35,23 @@ func holdAgainstPortable(t *testing.T, compute func(*testing.T, *rand.Rand) []fl
 				use(t, version)
 				got := compute(t, rand.New(rand.NewPCG(seed, 1)))
 				for i := range want {
-					if got[i] != want[i] {
+					if math.Float32bits(got[i]) != math.Float32bits(want[i]) {
 						t.Fatalf("seed %d: value %d of %d is %v, want %v", seed, i, len(want), got[i], want[i])
 					}
 				}
 			}
 		})
+	}
+}
+
+// Without this, a failure to detect NEON would leave its tests with nothing to compare.
+func TestDetectsTheEmulatedProcessor(t *testing.T) {
+	want := os.Getenv("CORDON_TEST_KERNEL")
+	if want == "" {
+		t.Skip("needs CORDON_TEST_KERNEL, which .ci/arm64 sets")
+	}
+	if Name() != want {
+		t.Errorf("chose %s, want %s", Name(), want)
 	}
 }
 
@@ -126,6 +138,31 @@ func TestAttentionMatchesPortable(t *testing.T) {
 	})
 }
 
+func TestDotMatchesPortable(t *testing.T) {
+	holdAgainstPortable(t, func(_ *testing.T, r *rand.Rand) []float32 {
+		n := 16 * (1 + r.IntN(30))
+		return []float32{Dot(weightstest.Floats(r, n, 0, 1), weightstest.Floats(r, n+margin, 0, 1))}
+	})
+}
+
+func TestRaiseMatchesPortable(t *testing.T) {
+	holdAgainstPortable(t, func(_ *testing.T, r *rand.Rand) []float32 {
+		n := 16 * (1 + r.IntN(30))
+		dst := weightstest.Floats(r, n+margin, 0, 1)
+		Raise(dst[:n], weightstest.Floats(r, n+margin, 0, 1))
+		return dst
+	})
+}
+
+func TestUnpackMatchesPortable(t *testing.T) {
+	holdAgainstPortable(t, func(_ *testing.T, r *rand.Rand) []float32 {
+		packed := randomBytes(r, 16*(1+r.IntN(30)))
+		dst := make([]float32, 2*len(packed)+margin)
+		Unpack(dst, packed, r.Float32())
+		return dst
+	})
+}
+
 func eachVersion(t *testing.T, test func(*testing.T)) {
 	for _, version := range supported() {
 		t.Run(version.name, func(t *testing.T) {
@@ -170,8 +207,8 @@ func TestExtremeValuesDoNotSaturate(t *testing.T) {
 				Bias:   make([]float32, outputs),
 			})
 			for _, input := range []uint8{0, 255} {
-				got, want := make([]float32, outputs), float32(inputs*int(weight)*(int(input)-128))
-				l.Apply(got, slices.Repeat([]uint8{input}, inputs), []float32{1})
+				got, want := make([]float32, fields*outputs), float32(inputs*int(weight)*(int(input)-128))
+				l.Apply(got, slices.Repeat([]uint8{input}, fields*inputs), slices.Repeat([]float32{1}, fields))
 				if slices.Min(got) != want || slices.Max(got) != want {
 					t.Errorf("weight %d, input %d: got %v, want all %v", weight, input, got, want)
 				}
@@ -217,6 +254,9 @@ func TestShortSlicesPanic(t *testing.T) {
 		"Quantize dst":    func() { Quantize(bytes, floats[:1], floats) },
 		"Quantize width":  func() { Quantize(bytes, floats[:1], floats[:17]) },
 		"GELU":            func() { GELU(floats[:17]) },
+		"Dot":             func() { Dot(floats[:32], floats[:31]) },
+		"Raise":           func() { Raise(floats[:32], floats[:31]) },
+		"Unpack":          func() { Unpack(floats[:127], bytes, 1) },
 		"Norm residual":   func() { Norm{floats[:16], floats[:16]}.AddApply(floats[:32], floats[:31]) },
 		"Attention dst":   func() { NewAttention(5, 32).Apply(floats, 5) },
 		"Attention count": func() { NewAttention(2, 32).Apply(floats, 3) },

@@ -70,6 +70,20 @@ func addNorm(row, residual, weight, bias []float32) {
 	}
 }
 
+func dot(a, b []float32) float32 {
+	var sums [lanes]float32
+	for i, x := range a {
+		sums[i%lanes] = fma(x, b[i], sums[i%lanes])
+	}
+	return sumLanes(sums)
+}
+
+func raise(dst, x []float32) {
+	for i := range dst {
+		dst[i] = max(dst[i], x[i])
+	}
+}
+
 func sumLanes(x [lanes]float32) float32 {
 	for half := lanes / 2; half > 0; half /= 2 {
 		for i := range half {

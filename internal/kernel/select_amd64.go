@@ -5,13 +5,15 @@ import "golang.org/x/sys/cpu"
 var (
 	avx2 = routines{
 		name: "avx2", strip: lanes,
-		multiply: multiplyAVX2, maximum: maximumAVX2, quantize: quantizeAVX2,
+		multiply: multiplyAVX2, maximum: maximumAVX2, quantize: quantizeAVX2, unpack: unpackAVX2,
 		addNorm: addNormAVX2, gelu: geluAVX2, transpose: transposeAVX2, product: productAVX2, softmax: softmaxAVX2,
+		dot: dotAVX2, raise: raiseAVX2,
 	}
 	avx512 = routines{
 		name: "avx512vnni", strip: widestStrip,
-		multiply: multiplyAVX512, maximum: maximumAVX512, quantize: quantizeAVX512,
+		multiply: multiplyAVX512, maximum: maximumAVX512, quantize: quantizeAVX512, unpack: unpackAVX512,
 		addNorm: addNormAVX512, gelu: geluAVX512, transpose: transposeAVX2, product: productAVX512, softmax: softmaxAVX512,
+		dot: dotAVX512, raise: raiseAVX512,
 	}
 )
 

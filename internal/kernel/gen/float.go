@@ -3,7 +3,6 @@ package main
 import (
 	"math"
 
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -19,17 +18,17 @@ func (t target) exp2() func(x reg.VecVirtual) reg.VecVirtual {
 	}
 	return func(x reg.VecVirtual) reg.VecVirtual {
 		whole, power := t.vector(), t.vector()
-		build.VMAXPS(x, low, x)
-		build.VMINPS(x, high, x)
-		build.VADDPS(rounder, x, whole)
-		build.VSUBPS(rounder, whole, power)
-		build.VSUBPS(power, x, x)
-		build.VMOVAPS(terms[0], power)
+		asm.VMAXPS(x, low, x)
+		asm.VMINPS(x, high, x)
+		asm.VADDPS(rounder, x, whole)
+		asm.VSUBPS(rounder, whole, power)
+		asm.VSUBPS(power, x, x)
+		asm.VMOVAPS(terms[0], power)
 		for _, term := range terms[1:] {
-			build.VFMADD213PS(term, x, power)
+			asm.VFMADD213PS(term, x, power)
 		}
-		build.VPSLLD(operand.U8(23), whole, whole)
-		build.VPADDD(whole, power, power)
+		asm.VPSLLD(operand.U8(23), whole, whole)
+		asm.VPADDD(whole, power, power)
 		return power
 	}
 }
@@ -42,13 +41,13 @@ func (t target) gelu() {
 		cubic, linear := t.broadcast(global("geluTerms", 0)), t.broadcast(global("geluTerms", 1))
 		t.eachVector(length("x"), func(at func(operand.Mem) operand.Mem, _ int) {
 			v, exponent := t.load(at(x)), t.vector()
-			build.VMULPS(v, v, exponent)
-			build.VFMADD213PS(linear, cubic, exponent)
-			build.VMULPS(v, exponent, exponent)
+			asm.VMULPS(v, v, exponent)
+			asm.VFMADD213PS(linear, cubic, exponent)
+			asm.VMULPS(v, exponent, exponent)
 			divisor := exp2(exponent)
-			build.VADDPS(one, divisor, divisor)
-			build.VDIVPS(divisor, v, v)
-			build.VMOVUPS(v, at(x))
+			asm.VADDPS(one, divisor, divisor)
+			asm.VDIVPS(divisor, v, v)
+			asm.VMOVUPS(v, at(x))
 		})
 	})
 }
@@ -56,39 +55,39 @@ func (t target) gelu() {
 func (t target) addNorm() {
 	t.function("addNorm", "func(row, residual, weight, bias []float32)", func() {
 		row, residual, weight, bias, n := pointer("row"), pointer("residual"), pointer("weight"), pointer("bias"), length("row")
-		width := build.XMM()
-		build.VXORPS(width, width, width)
-		build.VCVTSI2SSQ(n, width, width)
+		width := asm.XMM()
+		asm.VXORPS(width, width, width)
+		asm.VCVTSI2SSQ(n, width, width)
 		average := func(sums []reg.VecVirtual) reg.VecVirtual {
-			sum := t.reduce(sums, build.VADDPS)
-			build.VDIVSS(width, sum, sum)
+			sum := t.reduce(sums, asm.VADDPS)
+			asm.VDIVSS(width, sum, sum)
 			return sum
 		}
 
 		sums := t.zeros(t.parts())
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, part int) {
 			v := t.load(at(row))
-			build.VADDPS(at(residual), v, v)
-			build.VMOVUPS(v, at(row))
-			build.VADDPS(v, sums[part], sums[part])
+			asm.VADDPS(at(residual), v, v)
+			asm.VMOVUPS(v, at(row))
+			asm.VADDPS(v, sums[part], sums[part])
 		})
 		mean, squares := t.broadcast(average(sums)), t.zeros(t.parts())
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, part int) {
 			v := t.load(at(row))
-			build.VSUBPS(mean, v, v)
-			build.VMOVUPS(v, at(row))
-			build.VFMADD231PS(v, v, squares[part])
+			asm.VSUBPS(mean, v, v)
+			asm.VMOVUPS(v, at(row))
+			asm.VFMADD231PS(v, v, squares[part])
 		})
 		x := average(squares)
-		build.VADDSS(global("normEpsilon", 0), x, x)
-		build.VSQRTSS(x, x, x)
-		build.VDIVSS(x, t.one().AsX(), x)
+		asm.VADDSS(t.broadcast(global("normEpsilon", 0)).AsX(), x, x)
+		asm.VSQRTSS(x, x, x)
+		asm.VDIVSS(x, t.one().AsX(), x)
 		factor := t.broadcast(x)
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, _ int) {
 			v := t.vector()
-			build.VMULPS(at(row), factor, v)
-			build.VFMADD213PS(at(bias), t.load(at(weight)), v)
-			build.VMOVUPS(v, at(row))
+			asm.VMULPS(at(row), factor, v)
+			asm.VFMADD213PS(at(bias), t.load(at(weight)), v)
+			asm.VMOVUPS(v, at(row))
 		})
 	})
 }
@@ -100,25 +99,25 @@ func (t target) softmax() {
 			peaks[part] = t.load(x.Offset(part * t.size))
 		}
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, part int) {
-			build.VMAXPS(at(x), peaks[part], peaks[part])
+			asm.VMAXPS(at(x), peaks[part], peaks[part])
 		})
 		exp2, scale, sums := t.exp2(), t.broadcast(global("scoreScale", 0)), t.zeros(t.parts())
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, part int) {
 			v := t.load(at(x))
-			build.VSUBPS(peaks[part], v, v)
-			build.VMULPS(scale, v, v)
+			asm.VSUBPS(peaks[part], v, v)
+			asm.VMULPS(scale, v, v)
 			v = exp2(v)
-			build.VMOVUPS(v, at(x))
-			build.VADDPS(v, sums[part], sums[part])
+			asm.VMOVUPS(v, at(x))
+			asm.VADDPS(v, sums[part], sums[part])
 		})
 		one := t.one()
 		for _, sum := range sums {
-			build.VDIVPS(sum, one, sum)
+			asm.VDIVPS(sum, one, sum)
 		}
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, part int) {
 			v := t.vector()
-			build.VMULPS(at(x), sums[part], v)
-			build.VMOVUPS(v, at(x))
+			asm.VMULPS(at(x), sums[part], v)
+			asm.VMOVUPS(v, at(x))
 		})
 	})
 }
@@ -140,45 +139,71 @@ func (t target) product() {
 				for row := range sums {
 					factor := t.broadcast(a.row(row))
 					for part, sum := range sums[row] {
-						build.VFMADD231PS(values[part], factor, sum)
+						asm.VFMADD231PS(values[part], factor, sum)
 					}
 				}
 				a.advance(aStep)
-				build.ADDQ(bStride, b.Base)
+				asm.ADDQ(bStride, b.Base)
 			})
 			t.storeRows(sums, dst)
 		})
 	})
 }
 
-// transpose takes four columns of eight rows at a time: rows i and i+4 share a
-// register, whose halves are then two 4 by 4 transposes.
+func (t target) dot() {
+	t.function("dot", "func(a, b []float32) float32", func() {
+		a, b, sums := pointer("a"), pointer("b"), t.zeros(t.parts())
+		t.eachVector(length("a"), func(at func(operand.Mem) operand.Mem, part int) {
+			asm.VFMADD231PS(at(a), t.load(at(b)), sums[part])
+		})
+		asm.VMOVSS(t.reduce(sums, asm.VADDPS), address(asm.ReturnIndex(0)))
+	})
+}
+
+func (t target) raise() {
+	t.function("raise", "func(dst, x []float32)", func() {
+		dst, x := pointer("dst"), pointer("x")
+		t.eachVector(length("dst"), func(at func(operand.Mem) operand.Mem, _ int) {
+			v := t.load(at(dst))
+			asm.VMAXPS(at(x), v, v)
+			asm.VMOVUPS(v, at(dst))
+		})
+	})
+}
+
+// transpose takes four columns at a time. In a 256-bit register, rows i and i+4
+// are side by side, so that its halves are two 4 by 4 transposes.
 func (t target) transpose() {
 	t.function("transpose", "func(dst, src []float32, stride int)", func() {
 		dst, next, stride := pointer("dst"), pointer("src"), floatStride("stride")
-		for first := 0; first < lanes; first += 8 {
-			src, out, left := takeRows(next, stride, 8), operand.Mem{Base: clone(dst.Base)}, build.GP64()
-			build.MOVQ(operand.U32(headSize), left)
+		height := t.size / floatSize
+		for first := 0; first < lanes; first += height {
+			src, out, left := takeRows(next, stride, height), operand.Mem{Base: clone(dst.Base)}, asm.GP64()
+			asm.MOVQ(operand.U32(headSize), left)
 			countDown(left, 4, func() {
 				rows, pairs := t.vectors(4), t.vectors(4)
 				for i, row := range rows {
-					half := build.XMM()
-					build.VMOVUPS(src.row(i), half)
-					build.VINSERTF128(operand.U8(1), src.row(i+4), half.AsY(), row)
+					if t == neon {
+						asm.VMOVUPS(src.row(i), row)
+						continue
+					}
+					half := asm.XMM()
+					asm.VMOVUPS(src.row(i), half)
+					asm.VINSERTF128(operand.U8(1), src.row(i+4), half.AsY(), row)
 				}
 				for i := range 2 {
-					build.VUNPCKLPS(rows[2*i+1], rows[2*i], pairs[i])
-					build.VUNPCKHPS(rows[2*i+1], rows[2*i], pairs[2+i])
+					asm.VUNPCKLPS(rows[2*i+1], rows[2*i], pairs[i])
+					asm.VUNPCKHPS(rows[2*i+1], rows[2*i], pairs[2+i])
 				}
 				for i := range 2 {
-					build.VUNPCKLPD(pairs[2*i+1], pairs[2*i], rows[2*i])
-					build.VUNPCKHPD(pairs[2*i+1], pairs[2*i], rows[2*i+1])
+					asm.VUNPCKLPD(pairs[2*i+1], pairs[2*i], rows[2*i])
+					asm.VUNPCKHPD(pairs[2*i+1], pairs[2*i], rows[2*i+1])
 				}
 				for i, column := range rows {
-					build.VMOVUPS(column, out.Offset(i*groupSize+first*floatSize))
+					asm.VMOVUPS(column, out.Offset(i*groupSize+first*floatSize))
 				}
 				src.advance(operand.U8(4 * floatSize))
-				build.ADDQ(operand.U32(4*groupSize), out.Base)
+				asm.ADDQ(operand.U32(4*groupSize), out.Base)
 			})
 		}
 	})

@@ -1,7 +1,8 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/build"
+	"math"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -14,7 +15,7 @@ func (t target) columns() int { return t.strip * floatSize / t.size }
 // panelSize loads the size in bytes of the weights of 16 outputs.
 func panelSize() reg.Register {
 	size := integer("inputs")
-	build.SHLQ(operand.U8(4), size)
+	asm.SHLQ(operand.U8(4), size)
 	return size
 }
 
@@ -26,6 +27,10 @@ func (t target) dots(next operand.Mem, stride reg.Register, rows int, eachStep f
 		sums[row] = t.zeros(t.columns())
 	}
 	inputs, panels := takeRows(next, stride, rows), takeRows(pointer("weight"), panelSize(), t.strip/lanes)
+	if t == neon {
+		signedDots(sums, inputs, panels)
+		return sums
+	}
 	accumulate := t.accumulator()
 	countDown(integer("inputs"), 4, func() {
 		weights := make([]reg.VecVirtual, t.columns())
@@ -34,7 +39,7 @@ func (t target) dots(next operand.Mem, stride reg.Register, rows int, eachStep f
 		}
 		for row := range sums {
 			four := t.vector()
-			build.VPBROADCASTD(inputs.row(row), four)
+			asm.VPBROADCASTD(inputs.row(row), four)
 			for c, sum := range sums[row] {
 				accumulate(weights[c], four, sum)
 			}
@@ -48,40 +53,74 @@ func (t target) dots(next operand.Mem, stride reg.Register, rows int, eachStep f
 	return sums
 }
 
+// signedDots is the loop of dots for NEON, which multiplies only bytes of one
+// signedness. Flipping an input's top bit takes its zero point off.
+func signedDots(sums [][]reg.VecVirtual, inputs, panel rowCursor) {
+	topBits := neon.bits(0x80808080)
+	countDown(integer("inputs"), neon.size, func() {
+		signed := neon.vectors(len(sums))
+		for row, v := range signed {
+			asm.VMOVUPS(inputs.row(row), v)
+			asm.VXORPS(topBits, v, v)
+		}
+		for lane := range 4 {
+			for c := range neon.columns() {
+				weights := neon.load(panel.row(0).Offset(lane*groupSize + c*neon.size))
+				for row, v := range signed {
+					sdot(weights, v, lane, sums[row][c])
+				}
+			}
+		}
+		inputs.advance(operand.U8(neon.size))
+		panel.advance(operand.U32(4 * groupSize))
+	})
+}
+
 // accumulator returns code that adds four products of bytes to each lane of sum.
 func (t target) accumulator() func(weights, inputs, sum reg.VecVirtual) {
-	if t.vnni {
-		return func(weights, inputs, sum reg.VecVirtual) { build.VPDPBUSD(weights, inputs, sum) }
+	if t == avx512 {
+		return func(weights, inputs, sum reg.VecVirtual) { asm.VPDPBUSD(weights, inputs, sum) }
 	}
 	ones := t.bits(0x00010001)
 	return func(weights, inputs, sum reg.VecVirtual) {
 		pairs := t.vector()
-		build.VPMADDUBSW(weights, inputs, pairs)
-		build.VPMADDWD(ones, pairs, pairs)
-		build.VPADDD(pairs, sum, sum)
+		asm.VPMADDUBSW(weights, inputs, pairs)
+		asm.VPMADDWD(ones, pairs, pairs)
+		asm.VPADDD(pairs, sum, sum)
 	}
 }
 
 // dequantize turns dots into outputs in place. rowScale gives each row's scale.
 func (t target) dequantize(dots [][]reg.VecVirtual, rowScale func(row int) operand.Op) {
-	sum, scale, bias := pointer("sum"), pointer("scale"), pointer("bias")
+	if t != neon {
+		t.subtractZeroPoint(dots)
+	}
+	scale, bias := pointer("scale"), pointer("bias")
 	for c := range t.columns() {
-		offset := t.load(sum.Offset(c * t.size))
-		build.VPSLLD(operand.U8(7), offset, offset)
 		scales, biases := t.load(scale.Offset(c*t.size)), t.load(bias.Offset(c*t.size))
 		for row := range dots {
 			v := dots[row][c]
-			build.VPSUBD(offset, v, v)
-			build.VCVTDQ2PS(v, v)
-			build.VMULPS(t.broadcast(rowScale(row)), v, v)
-			build.VFMADD213PS(biases, scales, v)
+			asm.VCVTDQ2PS(v, v)
+			asm.VMULPS(t.broadcast(rowScale(row)), v, v)
+			asm.VFMADD213PS(biases, scales, v)
+		}
+	}
+}
+
+func (t target) subtractZeroPoint(dots [][]reg.VecVirtual) {
+	sum := pointer("sum")
+	for c := range t.columns() {
+		offset := t.load(sum.Offset(c * t.size))
+		asm.VPSLLD(operand.U8(7), offset, offset)
+		for _, row := range dots {
+			asm.VPSUBD(offset, row[c], row[c])
 		}
 	}
 }
 
 func (t target) store(row []reg.VecVirtual, dst operand.Mem) {
 	for c, v := range row {
-		build.VMOVUPS(v, dst.Offset(c*t.size))
+		asm.VMOVUPS(v, dst.Offset(c*t.size))
 	}
 }
 
@@ -89,32 +128,36 @@ func (t target) storeRows(rows [][]reg.VecVirtual, dst operand.Mem) {
 	stride := floatStride("dstStride")
 	for _, row := range rows {
 		t.store(row, dst)
-		build.ADDQ(stride, dst.Base)
+		asm.ADDQ(stride, dst.Base)
 	}
 }
 
 func (t target) multiply() {
 	t.function("multiply", "func(dst []float32, dstStride int, rows []uint8, rowScales []float32, "+layerParameters+")", func() {
 		dst, next, rowScales, stride := pointer("dst"), pointer("rows"), pointer("rowScales"), integer("inputs")
-		// A model outgrows the cache, so fetch the next strip during this one.
-		ahead := pointer("weight")
-		build.ADDQ(stripSize(t), ahead.Base)
+		prefetch := t.prefetcher()
 		eachTile(length("rowScales"), t.multiplyRows, func(rows int) {
-			dots := t.dots(next, stride, rows, func() {
-				build.PREFETCHT1(ahead)
-				build.ADDQ(operand.U8(t.strip), ahead.Base)
-			})
+			dots := t.dots(next, stride, rows, prefetch)
 			t.dequantize(dots, func(row int) operand.Op { return rowScales.Offset(row * floatSize) })
 			t.storeRows(dots, dst)
-			build.ADDQ(operand.U8(rows*floatSize), rowScales.Base)
+			asm.ADDQ(operand.U8(rows*floatSize), rowScales.Base)
 		})
 	})
 }
 
-func stripSize(t target) reg.Register {
-	size := integer("inputs")
-	build.IMUL3Q(operand.U8(t.strip), size, size)
-	return size
+// prefetcher returns code that fetches a piece of the next strip during this
+// one, because a model outgrows the cache. NEON leaves that to the processor.
+func (t target) prefetcher() func() {
+	if t == neon {
+		return nil
+	}
+	ahead, stripSize := pointer("weight"), integer("inputs")
+	asm.IMUL3Q(operand.U8(t.strip), stripSize, stripSize)
+	asm.ADDQ(stripSize, ahead.Base)
+	return func() {
+		asm.PREFETCHT1(ahead)
+		asm.ADDQ(operand.U8(t.strip), ahead.Base)
+	}
 }
 
 func (t target) maximum() {
@@ -127,15 +170,11 @@ func (t target) maximum() {
 		eachTile(integer("count"), t.maximumRows, func(rows int) {
 			for _, row := range t.dots(next, stride, rows, nil) {
 				for c, dot := range row {
-					build.VPMAXSD(dot, best[c], best[c])
+					asm.VPMAXSD(dot, best[c], best[c])
 				}
 			}
 		})
-		rowScale, err := build.Param("rowScale").Resolve()
-		if err != nil {
-			panic(err)
-		}
-		t.dequantize([][]reg.VecVirtual{best}, func(int) operand.Op { return rowScale.Addr })
+		t.dequantize([][]reg.VecVirtual{best}, func(int) operand.Op { return address(asm.Param("rowScale")) })
 		t.store(best, pointer("dst"))
 	})
 }
@@ -149,35 +188,51 @@ func (t target) quantize() {
 		}
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, part int) {
 			v := t.vector()
-			build.VANDPS(at(row), magnitude, v)
-			build.VPMAXSD(v, peaks[part], peaks[part])
+			asm.VANDPS(at(row), magnitude, v)
+			asm.VPMAXSD(v, peaks[part], peaks[part])
 		})
-		peak, limit := t.broadcast(t.reduce(peaks, build.VPMAXSD)), t.broadcast(global("quantizedPeak", 0))
-		factor, scale := t.vector(), build.XMM()
-		build.VDIVPS(peak, limit, factor)
-		build.VDIVSS(limit.AsX(), peak.AsX(), scale)
-		result, err := build.ReturnIndex(0).Resolve()
-		if err != nil {
-			panic(err)
-		}
-		build.VMOVSS(scale, result.Addr)
+		peak, limit := t.broadcast(t.reduce(peaks, asm.VPMAXSD)), t.broadcast(global("quantizedPeak", 0))
+		factor, scale := t.vector(), asm.XMM()
+		asm.VDIVPS(peak, limit, factor)
+		asm.VDIVSS(limit.AsX(), peak.AsX(), scale)
+		asm.VMOVSS(scale, address(asm.ReturnIndex(0)))
 
 		rounder := t.broadcast(global("quantizedZero", 0))
 		// Moves the low byte of each float to the front of its half register.
 		lowBytes := t.bits(0x0c080400)
 		t.eachVector(n, func(at func(operand.Mem) operand.Mem, _ int) {
 			v := t.load(at(row))
-			build.VFMADD213PS(rounder, factor, v)
-			if t.vnni {
-				build.VPMOVDB(v, dst)
+			asm.VFMADD213PS(rounder, factor, v)
+			if t != avx2 {
+				asm.VPMOVDB(v, dst)
 			} else {
-				upper := build.XMM()
-				build.VPSHUFB(lowBytes, v, v)
-				build.VEXTRACTI128(operand.U8(1), v, upper)
-				build.VPUNPCKLDQ(upper, v.AsX(), upper)
-				build.VMOVQ(upper, dst)
+				upper := asm.XMM()
+				asm.VPSHUFB(lowBytes, v, v)
+				asm.VEXTRACTI128(operand.U8(1), v, upper)
+				asm.VPUNPCKLDQ(upper, v.AsX(), upper)
+				asm.VMOVQ(upper, dst)
 			}
-			build.ADDQ(operand.U8(t.size/floatSize), dst.Base)
+			asm.ADDQ(operand.U8(t.size/floatSize), dst.Base)
+		})
+	})
+}
+
+func (t target) unpack() {
+	t.function("unpack", "func(low, high []float32, packed []uint8, scale float32)", func() {
+		halves, packed := []operand.Mem{pointer("low"), pointer("high")}, pointer("packed")
+		scale, middle, mask := t.broadcast(address(asm.Param("scale"))), t.bits(math.Float32bits(7.5)), t.bits(15)
+		t.eachVector(length("packed"), func(at func(operand.Mem) operand.Mem, _ int) {
+			levels := t.vectors(2)
+			asm.VPMOVZXBD(packed, levels[0])
+			asm.VPSRLD(operand.U8(4), levels[0], levels[1])
+			asm.VANDPS(mask, levels[0], levels[0])
+			for i, v := range levels {
+				asm.VCVTDQ2PS(v, v)
+				asm.VSUBPS(middle, v, v)
+				asm.VMULPS(scale, v, v)
+				asm.VMOVUPS(v, at(halves[i]))
+			}
+			asm.ADDQ(operand.U8(t.size/floatSize), packed.Base)
 		})
 	})
 }

@@ -1,8 +1,18 @@
 // Command gen writes the vector routines of package kernel. The portable
 // routines there state what each must do, down to the order of additions.
+//
+// Each routine is written once, in amd64 instructions for any width of
+// register. The NEON version is the 128-bit one, translated.
 package main
 
-import "github.com/mmcloughlin/avo/build"
+import (
+	"log"
+	"os"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+)
 
 const (
 	lanes     = 16
@@ -12,16 +22,41 @@ const (
 	groupSize = lanes * floatSize
 )
 
+// asm collects the instructions of the file being generated.
+var asm *build.Context
+
 func main() {
-	for _, t := range []target{avx2, avx512} {
+	generate("../vector_amd64", pass.Compile, avx2, avx512)
+	generate("../vector_arm64", pass.Concat(pass.Compile, pass.FunctionPass(translate)), neon)
+}
+
+func generate(path string, compile pass.Interface, targets ...target) {
+	asm, labels = build.NewContext(), 0
+	for _, t := range targets {
 		t.multiply()
 		t.maximum()
 		t.quantize()
+		t.unpack()
 		t.addNorm()
 		t.gelu()
 		t.product()
 		t.softmax()
+		t.dot()
+		t.raise()
 	}
-	avx2.transpose()
-	build.Generate()
+	targets[0].transpose() // AVX-512 shares AVX2's
+	file, err := asm.Result()
+	check(err)
+	check(compile.Execute(file))
+	for extension, newPrinter := range map[string]printer.Builder{".s": printer.NewGoAsm, ".go": printer.NewStubs} {
+		text, err := newPrinter(printer.Config{Name: "internal/kernel/gen", Pkg: "kernel"}).Print(file)
+		check(err)
+		check(os.WriteFile(path+extension, text, 0o644))
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }

@@ -3,33 +3,40 @@ package main
 import (
 	"fmt"
 
-	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// target is an amd64 instruction set. Tile sizes are the largest that keep
-// every sum in a register.
+// target is an instruction set. Tile sizes keep every sum in a register.
 type target struct {
 	name                                   string
-	vector                                 func() reg.VecVirtual
 	size                                   int // of a register, in bytes
 	strip                                  int // outputs in an integer tile
 	multiplyRows, maximumRows, productRows int
-	vnni                                   bool
 }
 
 var (
-	avx2   = target{name: "AVX2", vector: build.YMM, size: 32, strip: 16, multiplyRows: 4, maximumRows: 4, productRows: 6}
-	avx512 = target{name: "AVX512", vector: build.ZMM, size: 64, strip: 64, multiplyRows: 6, maximumRows: 4, productRows: 9, vnni: true}
+	avx2   = target{name: "AVX2", size: 32, strip: 16, multiplyRows: 4, maximumRows: 4, productRows: 6}
+	avx512 = target{name: "AVX512", size: 64, strip: 64, multiplyRows: 6, maximumRows: 4, productRows: 9}
+	neon   = target{name: "NEON", size: 16, strip: 16, multiplyRows: 4, maximumRows: 4, productRows: 4}
 )
 
 func (t target) function(name, signature string, body func()) {
-	build.TEXT(name+t.name, build.NOSPLIT, signature)
-	build.Pragma("noescape")
+	asm.Function(name + t.name)
+	asm.Attributes(attr.NOSPLIT)
+	asm.SignatureExpr(signature)
+	asm.Pragma("noescape")
 	body()
-	build.VZEROUPPER()
-	build.RET()
+	if t != neon {
+		asm.VZEROUPPER()
+	}
+	asm.RET()
+}
+
+func (t target) vector() reg.VecVirtual {
+	return map[int]func() reg.VecVirtual{16: asm.XMM, 32: asm.YMM, 64: asm.ZMM}[t.size]()
 }
 
 func (t target) vectors(n int) []reg.VecVirtual {
@@ -46,28 +53,28 @@ func (t target) parts() int { return groupSize / t.size }
 func (t target) zeros(n int) []reg.VecVirtual {
 	vs := t.vectors(n)
 	for _, v := range vs {
-		build.VXORPS(v, v, v)
+		asm.VXORPS(v, v, v)
 	}
 	return vs
 }
 
 func (t target) load(m operand.Mem) reg.VecVirtual {
 	v := t.vector()
-	build.VMOVUPS(m, v)
+	asm.VMOVUPS(m, v)
 	return v
 }
 
 func (t target) broadcast(from operand.Op) reg.VecVirtual {
 	v := t.vector()
-	build.VBROADCASTSS(from, v)
+	asm.VBROADCASTSS(from, v)
 	return v
 }
 
 // bits fills a register with a 32-bit pattern.
 func (t target) bits(pattern uint32) reg.VecVirtual {
-	r, x := build.GP32(), build.XMM()
-	build.MOVL(operand.U32(pattern), r)
-	build.VMOVD(r, x)
+	r, x := asm.GP32(), asm.XMM()
+	asm.MOVL(operand.U32(pattern), r)
+	asm.VMOVD(r, x)
 	return t.broadcast(x)
 }
 
@@ -78,41 +85,57 @@ func global(name string, i int) operand.Mem {
 
 // reduce folds 16 lanes by halves with op and returns the result in lane 0.
 func (t target) reduce(parts []reg.VecVirtual, op func(...operand.Op)) reg.VecVirtual {
-	y, x := build.YMM(), build.XMM()
-	if len(parts) == 1 {
-		build.VEXTRACTF64X4(operand.U8(1), parts[0], y)
-	} else {
-		y = parts[1]
+	for ; len(parts) > 1; parts = parts[:len(parts)/2] {
+		for i, upper := range parts[len(parts)/2:] {
+			op(upper, parts[i], parts[i])
+		}
 	}
-	op(parts[0].AsY(), y, y)
-	build.VEXTRACTF128(operand.U8(1), y, x)
-	op(y.AsX(), x, x)
-	for _, shuffle := range []operand.U8{0b1110, 0b01} {
-		upper := build.XMM()
-		build.VPERMILPS(shuffle, x, upper)
+	v, x := parts[0], asm.XMM()
+	if t.size == 64 {
+		upper := asm.YMM()
+		asm.VEXTRACTF64X4(operand.U8(1), v, upper)
+		op(v.AsY(), upper, upper)
+		v = upper
+	}
+	if t.size == 16 {
+		x = v
+	} else {
+		asm.VEXTRACTF128(operand.U8(1), v, x)
+		op(v.AsX(), x, x)
+	}
+	for _, bytes := range []operand.U8{8, 4} {
+		upper := asm.XMM()
+		asm.VPALIGNR(bytes, x, x, upper)
 		op(upper, x, x)
 	}
 	return x
 }
 
-func pointer(name string) operand.Mem {
-	return operand.Mem{Base: build.Load(build.Param(name).Base(), build.GP64())}
+// address is where a float parameter or result lies.
+func address(c gotypes.Component) operand.Mem {
+	basic, err := c.Resolve()
+	check(err)
+	return basic.Addr
 }
 
-func length(name string) reg.Register { return build.Load(build.Param(name).Len(), build.GP64()) }
+func pointer(name string) operand.Mem {
+	return operand.Mem{Base: asm.Load(asm.Param(name).Base(), asm.GP64())}
+}
 
-func integer(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
+func length(name string) reg.Register { return asm.Load(asm.Param(name).Len(), asm.GP64()) }
+
+func integer(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
 
 // floatStride loads a parameter counted in floats as a count of bytes.
 func floatStride(name string) reg.Register {
 	r := integer(name)
-	build.SHLQ(operand.U8(2), r)
+	asm.SHLQ(operand.U8(2), r)
 	return r
 }
 
 func clone(r reg.Register) reg.Register {
-	c := build.GP64()
-	build.MOVQ(r, c)
+	c := asm.GP64()
+	asm.MOVQ(r, c)
 	return c
 }
 
@@ -126,22 +149,22 @@ func newLabel(kind string) string {
 // countDown runs body, and again for as long as taking step from n leaves more than zero.
 func countDown(n reg.Register, step int, body func()) {
 	loop := newLabel("loop")
-	build.Label(loop)
+	asm.Label(loop)
 	body()
-	build.SUBQ(operand.U32(step), n)
-	build.JG(operand.LabelRef(loop))
+	asm.SUBQ(operand.U32(step), n)
+	asm.JG(operand.LabelRef(loop))
 }
 
 // eachVector runs body on every register's worth of n floats. at gives the
 // address of the current floats in a slice, and part their place among 16.
 func (t target) eachVector(n reg.Register, body func(at func(operand.Mem) operand.Mem, part int)) {
-	offset := build.GP64()
-	build.XORQ(offset, offset)
+	offset := asm.GP64()
+	asm.XORQ(offset, offset)
 	countDown(clone(n), lanes, func() {
 		for part := range t.parts() {
 			body(func(m operand.Mem) operand.Mem { return m.Idx(offset, 1).Offset(part * t.size) }, part)
 		}
-		build.ADDQ(operand.U8(groupSize), offset)
+		asm.ADDQ(operand.U8(groupSize), offset)
 	})
 }
 
@@ -149,13 +172,13 @@ func (t target) eachVector(n reg.Register, body func(at func(operand.Mem) operan
 func eachTile(count reg.Register, height int, tile func(rows int)) {
 	for rows := height; rows > 0; rows-- {
 		again, next := newLabel("tile"), newLabel("shorter")
-		build.Label(again)
-		build.CMPQ(count, operand.U8(rows))
-		build.JL(operand.LabelRef(next))
+		asm.Label(again)
+		asm.CMPQ(count, operand.U8(rows))
+		asm.JL(operand.LabelRef(next))
 		tile(rows)
-		build.SUBQ(operand.U8(rows), count)
-		build.JMP(operand.LabelRef(again))
-		build.Label(next)
+		asm.SUBQ(operand.U8(rows), count)
+		asm.JMP(operand.LabelRef(again))
+		asm.Label(next)
 	}
 }
 
@@ -172,7 +195,7 @@ func takeRows(next operand.Mem, stride reg.Register, rows int) rowCursor {
 		if row%3 == 0 {
 			c.pointers = append(c.pointers, clone(next.Base))
 		}
-		build.ADDQ(stride, next.Base)
+		asm.ADDQ(stride, next.Base)
 	}
 	return c
 }
@@ -187,6 +210,6 @@ func (c rowCursor) row(i int) operand.Mem {
 
 func (c rowCursor) advance(bytes operand.Op) {
 	for _, p := range c.pointers {
-		build.ADDQ(bytes, p)
+		asm.ADDQ(bytes, p)
 	}
 }
