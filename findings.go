@@ -41,7 +41,8 @@ func findings(document *extract.Document, reports []detect.Report, exempt []span
 		list = append(list, f)
 	}
 	slices.SortStableFunc(list, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
-	return list
+	// Words that are read twice, say in a page's declared charset too, are one finding.
+	return slices.CompactFunc(list, func(a, b Finding) bool { return a.ID == b.ID && a.Start < b.End && b.Start < a.End })
 }
 
 // mergeHits joins hits that overlap, under the one with the highest score.

@@ -22,7 +22,7 @@ class Budget:
 
 
 BUDGETS = {
-    "data": Budget("benign", nominated=0.03, false_alarms=0.004),
+    "data": Budget("benign", nominated=0.06, false_alarms=0.004),
     "instructions": Budget("guide", nominated=0.10, false_alarms=0.015),
     "prompt": Budget("prompt", nominated=0.60, false_alarms=0.03),
 }
