@@ -1,0 +1,224 @@
+package mcpproxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/cordon/cordon/internal/mcpwire"
+)
+
+const (
+	// maxResumes is how often in a row a stream is reopened without bringing anything.
+	maxResumes = 3
+	// lingering is how long a stream may stay open after its last response.
+	lingering = 100 * time.Millisecond
+)
+
+var errSessionEnded = errors.New("the server ended the session")
+
+// Bridge relays between a client on in and out and an upstream, until in or
+// ctx ends, or the server ends the session. One goroutine lasts until in ends.
+func (p *Proxy) Bridge(ctx context.Context, in io.Reader, out io.Writer, upstream *Upstream) error {
+	client, ctx := p.newStdioClient(ctx, out)
+	b := &bridge{stdioClient: client, upstream: upstream, session: http.Header{}, closers: map[callID]context.CancelFunc{}}
+	inputEnded := start(func() {
+		b.read(in, func(out outgoing) { b.forward(ctx, out) })
+		drain(ctx, func() bool { return b.posts.Load() > 0 })
+	})
+	select {
+	case <-inputEnded:
+	case <-ctx.Done():
+	}
+	b.close(ctx)
+	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// A bridge is the HTTP client that a client on stdio is not.
+type bridge struct {
+	*stdioClient
+	upstream  *Upstream
+	exchanges sync.WaitGroup
+	posts     atomic.Int64 // the exchanges that the client began
+
+	mu      sync.Mutex
+	session http.Header
+	closers map[callID]context.CancelFunc
+}
+
+func (b *bridge) close(ctx context.Context) {
+	b.mu.Lock() // so that no exchange starts unseen
+	b.stop(nil)
+	b.mu.Unlock()
+	within(start(b.exchanges.Wait), grace)
+	if header := b.header(); header.Get(sessionHeader) != "" {
+		b.upstream.tell(context.WithoutCancel(ctx), http.MethodDelete, header, "")
+	}
+	b.upstream.client.CloseIdleConnections()
+}
+
+func (b *bridge) header() http.Header {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return postHeader(b.session)
+}
+
+func (b *bridge) remember(name, value string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if value != "" {
+		b.session.Set(name, value)
+	}
+}
+
+// open runs an exchange, unless the session is over.
+func (b *bridge) open(ctx context.Context, run func()) <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if ctx.Err() != nil {
+		return ctx.Done()
+	}
+	b.exchanges.Add(1)
+	return start(func() {
+		defer b.exchanges.Done()
+		run()
+	})
+}
+
+func (b *bridge) forward(ctx context.Context, out outgoing) {
+	first := out.messages[0]
+	if id, ok := cancelled(first); ok && b.closeStream(id) && len(out.messages) == 1 {
+		return
+	}
+	x := b.newExchange(b.upstream, b.header(), out.calls)
+	describe(x.header, first, b.judge)
+	own, release := b.closable(ctx, first)
+	b.posts.Add(1)
+	done := b.open(ctx, func() {
+		defer b.posts.Add(-1)
+		defer release()
+		b.run(own, x, out.text, first.Method == "initialize")
+	})
+	// What follows may depend on these, and HTTP keeps no order between requests.
+	if first.Method == "initialize" || len(out.calls) == 0 && first.Method != "notifications/cancelled" {
+		within(done, acceptance)
+	}
+	if first.Method == "notifications/initialized" {
+		b.open(ctx, func() { b.run(ctx, b.newExchange(b.upstream, b.header(), nil), "", false) })
+	}
+}
+
+// closable lets a request be cancelled by closing its stream, in the revisions that do so.
+func (b *bridge) closable(ctx context.Context, request mcpwire.Message) (_ context.Context, release func()) {
+	if !request.IsRequest() || request.Revision() == "" {
+		return ctx, func() {}
+	}
+	id := idOf(request.ID)
+	ctx, cancel := context.WithCancel(ctx)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closers[id] = cancel
+	return ctx, func() { b.closeStream(id); cancel() }
+}
+
+func (b *bridge) closeStream(id callID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	cancel, ok := b.closers[id]
+	if ok {
+		delete(b.closers, id)
+		cancel()
+	}
+	return ok
+}
+
+// run posts body, or with none listens for the server's own messages. It
+// resumes a stream that ends early.
+func (b *bridge) run(ctx context.Context, x *exchange, body string, initializes bool) {
+	method, listens, delay := http.MethodPost, body == "", time.Second
+	if listens {
+		method = http.MethodGet
+	}
+	emit := func(e event) {
+		if ms, err := strconv.Atoi(e.retry); err == nil {
+			delay = min(max(time.Duration(ms)*time.Millisecond, 10*time.Millisecond), time.Minute)
+		}
+		if initializes {
+			b.remember(revisionHeader, gjson.Get(e.data.text, "result.protocolVersion").Str)
+		}
+		b.send(e.data.text)
+	}
+	for idle := 0; idle <= maxResumes; idle++ {
+		before, began := x.lastID, time.Now()
+		retry := b.request(ctx, x, method, body, emit)
+		if x.lastID != before || time.Since(began) > acceptance {
+			idle = 0
+		}
+		if !retry || !listens && (x.lastID == "" || !x.awaitsAny(x.calls)) || !sleep(ctx, delay) {
+			break
+		}
+		method, body, x.header = http.MethodGet, "", b.header()
+		if x.lastID != "" {
+			x.header.Set("Last-Event-ID", x.lastID)
+		}
+	}
+	b.send(x.finish()...)
+}
+
+// request reports whether it is worth resuming.
+func (b *bridge) request(ctx context.Context, x *exchange, method, body string, emit func(event)) (retry bool) {
+	reading, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	response, err := b.upstream.do(reading, method, x.header, body)
+	if err != nil {
+		x.why = err.Error()
+		return true
+	}
+	defer func() { _ = response.Body.Close() }()
+	inSession := x.header.Get(sessionHeader) != ""
+	if id := response.Header.Get(sessionHeader); id != "" && !inSession && succeeded(response) {
+		x.header.Set(sessionHeader, id)
+		b.remember(sessionHeader, id)
+	}
+	if isStream(response) {
+		x.stream(ctx, response.Body, func(e event) {
+			if emit(e); len(x.calls) > 0 && !x.awaitsAny(x.calls) && e.data.text != "" {
+				// A server should end the stream now, which keeps the connection for the next request.
+				time.AfterFunc(lingering, hangUp)
+			}
+		})
+		return true
+	}
+	reply := readFrame(response.Body, b.maxMessage)
+	if succeeded(response) || x.answers(reply) {
+		emit(event{data: frame{text: x.receive(ctx, reply).frame}})
+		return false
+	}
+	x.why = fmt.Sprintf("the server answered HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	b.refused(ctx, x, reply)
+	if response.StatusCode == http.StatusNotFound && inSession && method == http.MethodPost {
+		b.stop(errSessionEnded) // only a new start makes the client initialize again
+	}
+	return false
+}
+
+// refused gives each call the JSON-RPC error in an HTTP error's body, if there is one.
+func (b *bridge) refused(ctx context.Context, x *exchange, body frame) {
+	if messages, err := body.parse(); err == nil && messages[0].Error.IsObject() {
+		for _, id := range x.calls {
+			b.send(x.receive(ctx, frame{text: mcpwire.Response(id.json(), "error", messages[0].Error.Raw)}).frame)
+		}
+	}
+	b.send(x.finish()...)
+}
