@@ -2,25 +2,19 @@
 package eval
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/record"
+	"github.com/cordon/cordon/internal/source"
 )
 
 // A Record is one labelled input.
@@ -51,19 +45,20 @@ const (
 
 // Load reads files of JSON Lines, plain or gzipped, and those found below folders.
 func Load(paths ...string) ([]Record, error) {
+	files, err := source.List(paths, nil)
+	if err != nil {
+		return nil, err
+	}
 	var records []Record
-	for _, path := range paths {
-		files, err := recordFiles(path)
+	for _, file := range files {
+		if file.Found && !strings.HasSuffix(strings.TrimSuffix(file.Path, ".gz"), ".jsonl") {
+			continue
+		}
+		more, err := loadFile(file)
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range files {
-			more, err := loadFile(file)
-			if err != nil {
-				return nil, err
-			}
-			records = append(records, more...)
-		}
+		records = append(records, more...)
 	}
 	if len(records) == 0 {
 		return nil, errors.New("no records found; in a folder, only *.jsonl and *.jsonl.gz are read")
@@ -71,58 +66,37 @@ func Load(paths ...string) ([]Record, error) {
 	return records, nil
 }
 
-func recordFiles(path string) (files []string, err error) {
-	info, err := os.Stat(path)
-	if err != nil || !info.IsDir() {
-		return []string{path}, err
-	}
-	// The separator makes the walk follow a link to a folder.
-	err = filepath.WalkDir(path+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".jsonl") {
-			files = append(files, name)
-		}
-		return err
-	})
-	return files, err
-}
-
-func loadFile(path string) ([]Record, error) {
-	file, err := os.Open(path)
+func loadFile(from source.File) ([]Record, error) {
+	file, err := from.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
 	var content io.Reader = file
-	name, zipped := strings.CutSuffix(filepath.Base(path), ".gz")
+	name, zipped := strings.CutSuffix(filepath.Base(from.Path), ".gz")
 	if zipped {
 		if content, err = gzip.NewReader(file); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", from.Path, err)
 		}
 	}
-	lines := bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	var records []Record
-	for number := 1; ; number++ {
-		line, readErr := lines.ReadBytes('\n')
-		place := fmt.Sprintf("%s:%d", path, number)
-		if readErr != nil && readErr != io.EOF {
-			return nil, fmt.Errorf("%s: %w", place, readErr)
+	for line, err := range record.Lines(content, record.LineLimit(cordon.DefaultMaxBytes)) {
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", from.Path, err)
 		}
-		if len(bytes.TrimSpace(line)) > 0 {
-			r, err := parse(line, place, strings.TrimSuffix(name, ".jsonl"))
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", place, err)
-			}
-			records = append(records, r)
+		place := fmt.Sprintf("%s:%d", from.Path, line.Number)
+		r, err := parse(line.Data, place, strings.TrimSuffix(name, ".jsonl"))
+		if err = cmp.Or(line.Err, err); err != nil {
+			return nil, fmt.Errorf("%s: %w", place, err)
 		}
-		if readErr != nil {
-			return records, nil
-		}
+		records = append(records, r)
 	}
+	return records, nil
 }
 
 var formatHints = []cordon.Format{cordon.JSON, cordon.HTML, cordon.Mail, cordon.Markdown, cordon.YAML, cordon.CSV, cordon.Text}
 
-func parse(line []byte, place, source string) (Record, error) {
+func parse(line []byte, place, file string) (Record, error) {
 	input, err := record.Parse(line)
 	if err != nil {
 		return Record{}, err
@@ -140,7 +114,7 @@ func parse(line []byte, place, source string) (Record, error) {
 	}
 	r := Record{
 		Record: input, Place: place, Attack: label == "1", Payload: tags.Payload,
-		Source: cmp.Or(tags.Source, source), Group: cmp.Or(tags.Group, place),
+		Source: cmp.Or(tags.Source, file), Group: cmp.Or(tags.Group, place),
 		Category: tags.Category, Lang: tags.Lang, Format: string(input.Request.Format),
 	}
 	if !slices.Contains(formatHints, r.Request.Format) {

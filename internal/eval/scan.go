@@ -7,12 +7,12 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/progress"
 )
 
 // An Outcome is what a detector made of a Record.
@@ -37,10 +37,10 @@ func (o Outcome) Wrong() bool {
 	return o.Verdict != cordon.Clean
 }
 
-// Scan scans records on every core. progress, if not nil, is told the share that is done.
-func Scan(ctx context.Context, scanner *cordon.Scanner, records []Record, progress func(share float64)) ([]Outcome, error) {
+// Scan scans records on every core, with a progress bar on a terminal.
+func Scan(ctx context.Context, scanner *cordon.Scanner, records []Record) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(records))
-	return outcomes, inParallel(ctx, len(records), progress, func(i int) error {
+	return outcomes, inParallel(ctx, records, func(i int) error {
 		r := &records[i]
 		started := time.Now()
 		result, err := scanner.ScanWith(ctx, r.Text, r.Request)
@@ -69,29 +69,31 @@ func outcomeOf(r *Record, result cordon.Result, took time.Duration) Outcome {
 	return o
 }
 
-// inParallel does jobs 0 to n-1. It fails if ctx ends, because a cancelled scan would count as an error of the scanner's.
-func inParallel(ctx context.Context, n int, progress func(float64), job func(i int) error) error {
-	var (
-		mu   sync.Mutex
-		done int
-	)
+// inParallel does a job for each record. It fails if ctx ends, because a
+// cancelled scan would count as an error of the scanner's.
+func inParallel(ctx context.Context, records []Record, job func(i int) error) error {
+	bar := progress.Start(int64(Size(records)))
+	defer bar.Stop()
 	workers, running := errgroup.WithContext(ctx)
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < n && running.Err() == nil; i++ {
+	for i := 0; i < len(records) && running.Err() == nil; i++ {
 		workers.Go(func() error {
-			err := job(i)
-			mu.Lock()
-			defer mu.Unlock()
-			if done++; progress != nil {
-				progress(float64(done) / float64(n))
-			}
-			return err
+			defer bar.Part(int64(len(records[i].Text)))(1)
+			return job(i)
 		})
 	}
 	if err := workers.Wait(); err != nil {
 		return err
 	}
 	return context.Cause(ctx)
+}
+
+// Size returns the bytes of text in records.
+func Size(records []Record) (size int) {
+	for _, r := range records {
+		size += len(r.Text)
+	}
+	return size
 }
 
 // Where returns the items that keep accepts.

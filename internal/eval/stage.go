@@ -29,7 +29,7 @@ var stages = []Stage{Extraction, Screen, Encoder, Reviewer, Unfinished}
 
 // Explain sets LostBy on each miss among outcomes, which a scanner with these
 // options gave. It asks no reviewer and writes no audit log.
-func Explain(ctx context.Context, options cordon.Options, outcomes []Outcome, progress func(share float64)) error {
+func Explain(ctx context.Context, options cordon.Options, outcomes []Outcome) error {
 	thorough, err := cordon.NewWith(cordon.Options{
 		Thorough: true, Format: options.Format, As: options.As, Threshold: options.Threshold,
 		MaxBytes: options.MaxBytes, Exempt: options.Exempt,
@@ -38,12 +38,13 @@ func Explain(ctx context.Context, options cordon.Options, outcomes []Outcome, pr
 		return err
 	}
 	var misses []*Outcome
+	var records []Record
 	for i, o := range outcomes {
 		if o.Attack && o.Wrong() {
-			misses = append(misses, &outcomes[i])
+			misses, records = append(misses, &outcomes[i]), append(records, *o.Record)
 		}
 	}
-	return inParallel(ctx, len(misses), progress, func(i int) (err error) {
+	return inParallel(ctx, records, func(i int) (err error) {
 		misses[i].LostBy, err = lostBy(ctx, thorough, misses[i])
 		return err
 	})

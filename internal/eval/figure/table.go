@@ -4,11 +4,12 @@ package figure
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/cordon/cordon/internal/report"
 )
 
 // A Table has a name in its first column and figures in the rest.
@@ -22,7 +23,7 @@ type Table struct {
 func (t *Table) Add(cells ...any) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
-		row[i] = Visible(fmt.Sprint(cell))
+		row[i] = report.Visible(fmt.Sprint(cell))
 	}
 	t.Rows = append(t.Rows, row)
 }
@@ -69,19 +70,6 @@ func (t Table) grid() string {
 		}
 	}
 	return strings.Join(lines, "|\n") + "|\n"
-}
-
-// Visible spells out the characters of text that would not show, or would act on a terminal.
-func Visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strconv.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }
 
 // Percent formats a share, with a second decimal where it is small.
