@@ -5,6 +5,7 @@ package encoder
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 func cpuTime(b *testing.B) time.Duration {
 	var now unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now); err != nil {
+	if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now); err != nil {
 		b.Fatal(err)
 	}
 	return time.Duration(now.Nano())
@@ -28,6 +29,8 @@ func BenchmarkScore(b *testing.B) {
 	e := newReference(384, 8).load(b)
 	for _, tokens := range []int{18, 42, maxRows} {
 		b.Run(fmt.Sprintf("%s/%d", kernel.Name(), tokens), func(b *testing.B) {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
 			ids, best := randomIDs(tokens-2), time.Duration(math.MaxInt64)
 			for b.Loop() {
 				start := cpuTime(b)

@@ -2,10 +2,10 @@
 // the float steps between them. Matrices are flat slices, row after row.
 //
 // Each routine has a portable version and vector versions, of which the best
-// that the processor supports is chosen at start. GODEBUG=cpu.avx512vnni=off,
-// cpu.avx2=off and cpu.asimddp=off turn them off. All versions round at the
-// same steps and add in the same order, because quantisation would magnify a
-// difference in the last bit into one that can move a verdict.
+// that the processor supports is chosen at start. GODEBUG turns them off, as
+// docs/kernels.md shows. All versions round at the same steps and add in the
+// same order, because quantisation would magnify a difference in the last bit
+// into one that can move a verdict.
 //
 // Slices of the wrong size cause a panic, never a stray access.
 package kernel
@@ -37,7 +37,7 @@ type routines struct {
 
 var active = supported()[0]
 
-// Name names the version in use: avx512vnni, avx2, neon or portable.
+// Name names the version in use: avx512vnni, avxvnni, avx2, neon or portable.
 func Name() string { return active.name }
 
 func require(ok bool) {

@@ -1,6 +1,10 @@
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"slices"
+
+	"golang.org/x/sys/cpu"
+)
 
 var (
 	avx2 = routines{
@@ -20,12 +24,18 @@ var (
 // supported lists the versions that this processor runs, fastest first.
 func supported() []routines {
 	x86 := &cpu.X86
-	switch {
-	case !x86.HasAVX2 || !x86.HasFMA:
-		return []routines{portable}
-	case x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasAVX512VNNI:
-		return []routines{avx512, avx2, portable}
-	default:
-		return []routines{avx2, portable}
+	versions := []routines{portable}
+	if !x86.HasAVX2 || !x86.HasFMA {
+		return versions
 	}
+	versions = slices.Insert(versions, 0, avx2)
+	if x86.HasAVXVNNI {
+		avxVNNI := avx2
+		avxVNNI.name, avxVNNI.multiply, avxVNNI.maximum = "avxvnni", multiplyAVXVNNI, maximumAVXVNNI
+		versions = slices.Insert(versions, 0, avxVNNI)
+	}
+	if x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasAVX512VNNI {
+		versions = slices.Insert(versions, 0, avx512)
+	}
+	return versions
 }

@@ -33,6 +33,15 @@ func dotAVX2(a []float32, b []float32) float32
 func raiseAVX2(dst []float32, x []float32)
 
 //go:noescape
+func transposeAVX2(dst []float32, src []float32, stride int)
+
+//go:noescape
+func multiplyAVXVNNI(dst []float32, dstStride int, rows []uint8, rowScales []float32, inputs int, weight []int8, sum []int32, scale []float32, bias []float32)
+
+//go:noescape
+func maximumAVXVNNI(dst []float32, rows []uint8, stride int, count int, rowScale float32, inputs int, weight []int8, sum []int32, scale []float32, bias []float32)
+
+//go:noescape
 func multiplyAVX512(dst []float32, dstStride int, rows []uint8, rowScales []float32, inputs int, weight []int8, sum []int32, scale []float32, bias []float32)
 
 //go:noescape
@@ -61,6 +70,3 @@ func dotAVX512(a []float32, b []float32) float32
 
 //go:noescape
 func raiseAVX512(dst []float32, x []float32)
-
-//go:noescape
-func transposeAVX2(dst []float32, src []float32, stride int)

@@ -1402,6 +1402,956 @@ loop54:
 	VZEROUPPER
 	RET
 
+// func transposeAVX2(dst []float32, src []float32, stride int)
+// Requires: AVX
+TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ stride+48(FP), DX
+	SHLQ $0x02, DX
+	MOVQ CX, BX
+	ADDQ DX, CX
+	ADDQ DX, CX
+	ADDQ DX, CX
+	MOVQ CX, SI
+	ADDQ DX, CX
+	ADDQ DX, CX
+	ADDQ DX, CX
+	MOVQ CX, DI
+	ADDQ DX, CX
+	ADDQ DX, CX
+	MOVQ AX, R8
+	MOVQ $0x00000020, R9
+
+loop55:
+	VMOVUPS     (BX), X6
+	VINSERTF128 $0x01, (SI)(DX*1), Y6, Y0
+	VMOVUPS     (BX)(DX*1), X6
+	VINSERTF128 $0x01, (SI)(DX*2), Y6, Y1
+	VMOVUPS     (BX)(DX*2), X6
+	VINSERTF128 $0x01, (DI), Y6, Y2
+	VMOVUPS     (SI), X6
+	VINSERTF128 $0x01, (DI)(DX*1), Y6, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKHPS   Y3, Y2, Y3
+	VUNPCKLPD   Y1, Y4, Y0
+	VUNPCKHPD   Y1, Y4, Y1
+	VUNPCKLPD   Y3, Y5, Y2
+	VUNPCKHPD   Y3, Y5, Y3
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	ADDQ        $0x10, BX
+	ADDQ        $0x10, SI
+	ADDQ        $0x10, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000004, R9
+	JG          loop55
+	MOVQ        CX, BX
+	ADDQ        DX, CX
+	ADDQ        DX, CX
+	ADDQ        DX, CX
+	MOVQ        CX, SI
+	ADDQ        DX, CX
+	ADDQ        DX, CX
+	ADDQ        DX, CX
+	MOVQ        CX, DI
+	ADDQ        DX, CX
+	ADDQ        DX, CX
+	MOVQ        $0x00000020, CX
+
+loop56:
+	VMOVUPS     (BX), X6
+	VINSERTF128 $0x01, (SI)(DX*1), Y6, Y0
+	VMOVUPS     (BX)(DX*1), X6
+	VINSERTF128 $0x01, (SI)(DX*2), Y6, Y1
+	VMOVUPS     (BX)(DX*2), X6
+	VINSERTF128 $0x01, (DI), Y6, Y2
+	VMOVUPS     (SI), X6
+	VINSERTF128 $0x01, (DI)(DX*1), Y6, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y1
+	VUNPCKHPS   Y3, Y2, Y3
+	VUNPCKLPD   Y1, Y4, Y0
+	VUNPCKHPD   Y1, Y4, Y1
+	VUNPCKLPD   Y3, Y5, Y2
+	VUNPCKHPD   Y3, Y5, Y3
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 96(AX)
+	VMOVUPS     Y2, 160(AX)
+	VMOVUPS     Y3, 224(AX)
+	ADDQ        $0x10, BX
+	ADDQ        $0x10, SI
+	ADDQ        $0x10, DI
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000004, CX
+	JG          loop56
+	VZEROUPPER
+	RET
+
+// func multiplyAVXVNNI(dst []float32, dstStride int, rows []uint8, rowScales []float32, inputs int, weight []int8, sum []int32, scale []float32, bias []float32)
+// Requires: AVX, AVX2, AVX512VL, AVX512VNNI, FMA3, MMX+
+TEXT ·multiplyAVXVNNI(SB), NOSPLIT, $0-184
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+32(FP), CX
+	MOVQ   rowScales_base+56(FP), DX
+	MOVQ   inputs+80(FP), BX
+	MOVQ   weight_base+88(FP), SI
+	MOVQ   inputs+80(FP), DI
+	IMUL3Q $0x10, DI, DI
+	ADDQ   DI, SI
+	MOVQ   rowScales_len+64(FP), DI
+
+tile57:
+	CMPQ   DI, $0x06
+	JL     shorter58
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   CX, R8
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	MOVQ   CX, R9
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	MOVQ   weight_base+88(FP), R10
+	MOVQ   inputs+80(FP), R11
+	SHLQ   $0x04, R11
+	MOVQ   R10, R12
+	ADDQ   R11, R10
+	MOVQ   inputs+80(FP), R10
+
+loop59:
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VPBROADCASTD (R8), Y14
+	LONG         $0x500dc2c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y0
+	LONG         $0x500dc2c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y1
+	VPBROADCASTD (R8)(BX*1), Y14
+	LONG         $0x500dc2c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y2
+	LONG         $0x500dc2c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y3
+	VPBROADCASTD (R8)(BX*2), Y14
+	LONG         $0x500dc2c4; BYTE $0xe4 // VPDPBUSD Y12, Y14, Y4
+	LONG         $0x500dc2c4; BYTE $0xed // VPDPBUSD Y13, Y14, Y5
+	VPBROADCASTD (R9), Y14
+	LONG         $0x500dc2c4; BYTE $0xf4 // VPDPBUSD Y12, Y14, Y6
+	LONG         $0x500dc2c4; BYTE $0xfd // VPDPBUSD Y13, Y14, Y7
+	VPBROADCASTD (R9)(BX*1), Y14
+	LONG         $0x500d42c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y8
+	LONG         $0x500d42c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y9
+	VPBROADCASTD (R9)(BX*2), Y14
+	LONG         $0x500d42c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y10
+	LONG         $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
+	PREFETCHT1   (SI)
+	ADDQ         $0x10, SI
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R9
+	ADDQ         $0x40, R12
+	SUBQ         $0x00000004, R10
+	JG           loop59
+	MOVQ         sum_base+112(FP), R8
+	VMOVUPS      (R8), Y12
+	VPSLLD       $0x07, Y12, Y12
+	VPSUBD       Y12, Y0, Y0
+	VPSUBD       Y12, Y2, Y2
+	VPSUBD       Y12, Y4, Y4
+	VPSUBD       Y12, Y6, Y6
+	VPSUBD       Y12, Y8, Y8
+	VPSUBD       Y12, Y10, Y10
+	VMOVUPS      32(R8), Y12
+	VPSLLD       $0x07, Y12, Y12
+	VPSUBD       Y12, Y1, Y1
+	VPSUBD       Y12, Y3, Y3
+	VPSUBD       Y12, Y5, Y5
+	VPSUBD       Y12, Y7, Y7
+	VPSUBD       Y12, Y9, Y9
+	VPSUBD       Y12, Y11, Y11
+	MOVQ         scale_base+136(FP), R8
+	MOVQ         bias_base+160(FP), R9
+	VMOVUPS      (R8), Y12
+	VMOVUPS      (R9), Y13
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS (DX), Y14
+	VMULPS       Y14, Y0, Y0
+	VFMADD213PS  Y13, Y12, Y0
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS 4(DX), Y14
+	VMULPS       Y14, Y2, Y2
+	VFMADD213PS  Y13, Y12, Y2
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS 8(DX), Y14
+	VMULPS       Y14, Y4, Y4
+	VFMADD213PS  Y13, Y12, Y4
+	VCVTDQ2PS    Y6, Y6
+	VBROADCASTSS 12(DX), Y14
+	VMULPS       Y14, Y6, Y6
+	VFMADD213PS  Y13, Y12, Y6
+	VCVTDQ2PS    Y8, Y8
+	VBROADCASTSS 16(DX), Y14
+	VMULPS       Y14, Y8, Y8
+	VFMADD213PS  Y13, Y12, Y8
+	VCVTDQ2PS    Y10, Y10
+	VBROADCASTSS 20(DX), Y14
+	VMULPS       Y14, Y10, Y10
+	VFMADD213PS  Y13, Y12, Y10
+	VMOVUPS      32(R8), Y12
+	VMOVUPS      32(R9), Y13
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS (DX), Y14
+	VMULPS       Y14, Y1, Y1
+	VFMADD213PS  Y13, Y12, Y1
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS 4(DX), Y14
+	VMULPS       Y14, Y3, Y3
+	VFMADD213PS  Y13, Y12, Y3
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS 8(DX), Y14
+	VMULPS       Y14, Y5, Y5
+	VFMADD213PS  Y13, Y12, Y5
+	VCVTDQ2PS    Y7, Y7
+	VBROADCASTSS 12(DX), Y14
+	VMULPS       Y14, Y7, Y7
+	VFMADD213PS  Y13, Y12, Y7
+	VCVTDQ2PS    Y9, Y9
+	VBROADCASTSS 16(DX), Y14
+	VMULPS       Y14, Y9, Y9
+	VFMADD213PS  Y13, Y12, Y9
+	VCVTDQ2PS    Y11, Y11
+	VBROADCASTSS 20(DX), Y14
+	VMULPS       Y14, Y11, Y11
+	VFMADD213PS  Y13, Y12, Y11
+	MOVQ         dstStride+24(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y10, (AX)
+	VMOVUPS      Y11, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         $0x18, DX
+	SUBQ         $0x06, DI
+	JMP          tile57
+
+shorter58:
+tile60:
+	CMPQ   DI, $0x05
+	JL     shorter61
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   CX, R8
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	MOVQ   CX, R9
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	MOVQ   weight_base+88(FP), R10
+	MOVQ   inputs+80(FP), R11
+	SHLQ   $0x04, R11
+	MOVQ   R10, R12
+	ADDQ   R11, R10
+	MOVQ   inputs+80(FP), R10
+
+loop62:
+	VMOVUPS      (R12), Y10
+	VMOVUPS      32(R12), Y11
+	VPBROADCASTD (R8), Y12
+	LONG         $0x501dc2c4; BYTE $0xc2 // VPDPBUSD Y10, Y12, Y0
+	LONG         $0x501dc2c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y1
+	VPBROADCASTD (R8)(BX*1), Y12
+	LONG         $0x501dc2c4; BYTE $0xd2 // VPDPBUSD Y10, Y12, Y2
+	LONG         $0x501dc2c4; BYTE $0xdb // VPDPBUSD Y11, Y12, Y3
+	VPBROADCASTD (R8)(BX*2), Y12
+	LONG         $0x501dc2c4; BYTE $0xe2 // VPDPBUSD Y10, Y12, Y4
+	LONG         $0x501dc2c4; BYTE $0xeb // VPDPBUSD Y11, Y12, Y5
+	VPBROADCASTD (R9), Y12
+	LONG         $0x501dc2c4; BYTE $0xf2 // VPDPBUSD Y10, Y12, Y6
+	LONG         $0x501dc2c4; BYTE $0xfb // VPDPBUSD Y11, Y12, Y7
+	VPBROADCASTD (R9)(BX*1), Y12
+	LONG         $0x501d42c4; BYTE $0xc2 // VPDPBUSD Y10, Y12, Y8
+	LONG         $0x501d42c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y9
+	PREFETCHT1   (SI)
+	ADDQ         $0x10, SI
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R9
+	ADDQ         $0x40, R12
+	SUBQ         $0x00000004, R10
+	JG           loop62
+	MOVQ         sum_base+112(FP), R8
+	VMOVUPS      (R8), Y10
+	VPSLLD       $0x07, Y10, Y10
+	VPSUBD       Y10, Y0, Y0
+	VPSUBD       Y10, Y2, Y2
+	VPSUBD       Y10, Y4, Y4
+	VPSUBD       Y10, Y6, Y6
+	VPSUBD       Y10, Y8, Y8
+	VMOVUPS      32(R8), Y10
+	VPSLLD       $0x07, Y10, Y10
+	VPSUBD       Y10, Y1, Y1
+	VPSUBD       Y10, Y3, Y3
+	VPSUBD       Y10, Y5, Y5
+	VPSUBD       Y10, Y7, Y7
+	VPSUBD       Y10, Y9, Y9
+	MOVQ         scale_base+136(FP), R8
+	MOVQ         bias_base+160(FP), R9
+	VMOVUPS      (R8), Y10
+	VMOVUPS      (R9), Y11
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y0, Y0
+	VFMADD213PS  Y11, Y10, Y0
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS 4(DX), Y12
+	VMULPS       Y12, Y2, Y2
+	VFMADD213PS  Y11, Y10, Y2
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS 8(DX), Y12
+	VMULPS       Y12, Y4, Y4
+	VFMADD213PS  Y11, Y10, Y4
+	VCVTDQ2PS    Y6, Y6
+	VBROADCASTSS 12(DX), Y12
+	VMULPS       Y12, Y6, Y6
+	VFMADD213PS  Y11, Y10, Y6
+	VCVTDQ2PS    Y8, Y8
+	VBROADCASTSS 16(DX), Y12
+	VMULPS       Y12, Y8, Y8
+	VFMADD213PS  Y11, Y10, Y8
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(R9), Y11
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y1, Y1
+	VFMADD213PS  Y11, Y10, Y1
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS 4(DX), Y12
+	VMULPS       Y12, Y3, Y3
+	VFMADD213PS  Y11, Y10, Y3
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS 8(DX), Y12
+	VMULPS       Y12, Y5, Y5
+	VFMADD213PS  Y11, Y10, Y5
+	VCVTDQ2PS    Y7, Y7
+	VBROADCASTSS 12(DX), Y12
+	VMULPS       Y12, Y7, Y7
+	VFMADD213PS  Y11, Y10, Y7
+	VCVTDQ2PS    Y9, Y9
+	VBROADCASTSS 16(DX), Y12
+	VMULPS       Y12, Y9, Y9
+	VFMADD213PS  Y11, Y10, Y9
+	MOVQ         dstStride+24(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         $0x14, DX
+	SUBQ         $0x05, DI
+	JMP          tile60
+
+shorter61:
+tile63:
+	CMPQ   DI, $0x04
+	JL     shorter64
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   CX, R8
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	MOVQ   CX, R9
+	ADDQ   BX, CX
+	MOVQ   weight_base+88(FP), R10
+	MOVQ   inputs+80(FP), R11
+	SHLQ   $0x04, R11
+	MOVQ   R10, R12
+	ADDQ   R11, R10
+	MOVQ   inputs+80(FP), R10
+
+loop65:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VPBROADCASTD (R8), Y10
+	LONG         $0x502dc2c4; BYTE $0xc0 // VPDPBUSD Y8, Y10, Y0
+	LONG         $0x502dc2c4; BYTE $0xc9 // VPDPBUSD Y9, Y10, Y1
+	VPBROADCASTD (R8)(BX*1), Y10
+	LONG         $0x502dc2c4; BYTE $0xd0 // VPDPBUSD Y8, Y10, Y2
+	LONG         $0x502dc2c4; BYTE $0xd9 // VPDPBUSD Y9, Y10, Y3
+	VPBROADCASTD (R8)(BX*2), Y10
+	LONG         $0x502dc2c4; BYTE $0xe0 // VPDPBUSD Y8, Y10, Y4
+	LONG         $0x502dc2c4; BYTE $0xe9 // VPDPBUSD Y9, Y10, Y5
+	VPBROADCASTD (R9), Y10
+	LONG         $0x502dc2c4; BYTE $0xf0 // VPDPBUSD Y8, Y10, Y6
+	LONG         $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
+	PREFETCHT1   (SI)
+	ADDQ         $0x10, SI
+	ADDQ         $0x04, R8
+	ADDQ         $0x04, R9
+	ADDQ         $0x40, R12
+	SUBQ         $0x00000004, R10
+	JG           loop65
+	MOVQ         sum_base+112(FP), R8
+	VMOVUPS      (R8), Y8
+	VPSLLD       $0x07, Y8, Y8
+	VPSUBD       Y8, Y0, Y0
+	VPSUBD       Y8, Y2, Y2
+	VPSUBD       Y8, Y4, Y4
+	VPSUBD       Y8, Y6, Y6
+	VMOVUPS      32(R8), Y8
+	VPSLLD       $0x07, Y8, Y8
+	VPSUBD       Y8, Y1, Y1
+	VPSUBD       Y8, Y3, Y3
+	VPSUBD       Y8, Y5, Y5
+	VPSUBD       Y8, Y7, Y7
+	MOVQ         scale_base+136(FP), R8
+	MOVQ         bias_base+160(FP), R9
+	VMOVUPS      (R8), Y8
+	VMOVUPS      (R9), Y9
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y0, Y0
+	VFMADD213PS  Y9, Y8, Y0
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS 4(DX), Y10
+	VMULPS       Y10, Y2, Y2
+	VFMADD213PS  Y9, Y8, Y2
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS 8(DX), Y10
+	VMULPS       Y10, Y4, Y4
+	VFMADD213PS  Y9, Y8, Y4
+	VCVTDQ2PS    Y6, Y6
+	VBROADCASTSS 12(DX), Y10
+	VMULPS       Y10, Y6, Y6
+	VFMADD213PS  Y9, Y8, Y6
+	VMOVUPS      32(R8), Y8
+	VMOVUPS      32(R9), Y9
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y1, Y1
+	VFMADD213PS  Y9, Y8, Y1
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS 4(DX), Y10
+	VMULPS       Y10, Y3, Y3
+	VFMADD213PS  Y9, Y8, Y3
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS 8(DX), Y10
+	VMULPS       Y10, Y5, Y5
+	VFMADD213PS  Y9, Y8, Y5
+	VCVTDQ2PS    Y7, Y7
+	VBROADCASTSS 12(DX), Y10
+	VMULPS       Y10, Y7, Y7
+	VFMADD213PS  Y9, Y8, Y7
+	MOVQ         dstStride+24(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         $0x10, DX
+	SUBQ         $0x04, DI
+	JMP          tile63
+
+shorter64:
+tile66:
+	CMPQ   DI, $0x03
+	JL     shorter67
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   CX, R8
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	MOVQ   weight_base+88(FP), R9
+	MOVQ   inputs+80(FP), R10
+	SHLQ   $0x04, R10
+	MOVQ   R9, R11
+	ADDQ   R10, R9
+	MOVQ   inputs+80(FP), R9
+
+loop68:
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VPBROADCASTD (R8), Y8
+	LONG         $0x503de2c4; BYTE $0xc6 // VPDPBUSD Y6, Y8, Y0
+	LONG         $0x503de2c4; BYTE $0xcf // VPDPBUSD Y7, Y8, Y1
+	VPBROADCASTD (R8)(BX*1), Y8
+	LONG         $0x503de2c4; BYTE $0xd6 // VPDPBUSD Y6, Y8, Y2
+	LONG         $0x503de2c4; BYTE $0xdf // VPDPBUSD Y7, Y8, Y3
+	VPBROADCASTD (R8)(BX*2), Y8
+	LONG         $0x503de2c4; BYTE $0xe6 // VPDPBUSD Y6, Y8, Y4
+	LONG         $0x503de2c4; BYTE $0xef // VPDPBUSD Y7, Y8, Y5
+	PREFETCHT1   (SI)
+	ADDQ         $0x10, SI
+	ADDQ         $0x04, R8
+	ADDQ         $0x40, R11
+	SUBQ         $0x00000004, R9
+	JG           loop68
+	MOVQ         sum_base+112(FP), R8
+	VMOVUPS      (R8), Y6
+	VPSLLD       $0x07, Y6, Y6
+	VPSUBD       Y6, Y0, Y0
+	VPSUBD       Y6, Y2, Y2
+	VPSUBD       Y6, Y4, Y4
+	VMOVUPS      32(R8), Y6
+	VPSLLD       $0x07, Y6, Y6
+	VPSUBD       Y6, Y1, Y1
+	VPSUBD       Y6, Y3, Y3
+	VPSUBD       Y6, Y5, Y5
+	MOVQ         scale_base+136(FP), R8
+	MOVQ         bias_base+160(FP), R9
+	VMOVUPS      (R8), Y6
+	VMOVUPS      (R9), Y7
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y0, Y0
+	VFMADD213PS  Y7, Y6, Y0
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS 4(DX), Y8
+	VMULPS       Y8, Y2, Y2
+	VFMADD213PS  Y7, Y6, Y2
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS 8(DX), Y8
+	VMULPS       Y8, Y4, Y4
+	VFMADD213PS  Y7, Y6, Y4
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      32(R9), Y7
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y1, Y1
+	VFMADD213PS  Y7, Y6, Y1
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS 4(DX), Y8
+	VMULPS       Y8, Y3, Y3
+	VFMADD213PS  Y7, Y6, Y3
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS 8(DX), Y8
+	VMULPS       Y8, Y5, Y5
+	VFMADD213PS  Y7, Y6, Y5
+	MOVQ         dstStride+24(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         $0x0c, DX
+	SUBQ         $0x03, DI
+	JMP          tile66
+
+shorter67:
+tile69:
+	CMPQ   DI, $0x02
+	JL     shorter70
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   CX, R8
+	ADDQ   BX, CX
+	ADDQ   BX, CX
+	MOVQ   weight_base+88(FP), R9
+	MOVQ   inputs+80(FP), R10
+	SHLQ   $0x04, R10
+	MOVQ   R9, R11
+	ADDQ   R10, R9
+	MOVQ   inputs+80(FP), R9
+
+loop71:
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VPBROADCASTD (R8), Y6
+	LONG         $0x504de2c4; BYTE $0xc4 // VPDPBUSD Y4, Y6, Y0
+	LONG         $0x504de2c4; BYTE $0xcd // VPDPBUSD Y5, Y6, Y1
+	VPBROADCASTD (R8)(BX*1), Y6
+	LONG         $0x504de2c4; BYTE $0xd4 // VPDPBUSD Y4, Y6, Y2
+	LONG         $0x504de2c4; BYTE $0xdd // VPDPBUSD Y5, Y6, Y3
+	PREFETCHT1   (SI)
+	ADDQ         $0x10, SI
+	ADDQ         $0x04, R8
+	ADDQ         $0x40, R11
+	SUBQ         $0x00000004, R9
+	JG           loop71
+	MOVQ         sum_base+112(FP), R8
+	VMOVUPS      (R8), Y4
+	VPSLLD       $0x07, Y4, Y4
+	VPSUBD       Y4, Y0, Y0
+	VPSUBD       Y4, Y2, Y2
+	VMOVUPS      32(R8), Y4
+	VPSLLD       $0x07, Y4, Y4
+	VPSUBD       Y4, Y1, Y1
+	VPSUBD       Y4, Y3, Y3
+	MOVQ         scale_base+136(FP), R8
+	MOVQ         bias_base+160(FP), R9
+	VMOVUPS      (R8), Y4
+	VMOVUPS      (R9), Y5
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VFMADD213PS  Y5, Y4, Y0
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS 4(DX), Y6
+	VMULPS       Y6, Y2, Y2
+	VFMADD213PS  Y5, Y4, Y2
+	VMOVUPS      32(R8), Y4
+	VMOVUPS      32(R9), Y5
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y1, Y1
+	VFMADD213PS  Y5, Y4, Y1
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS 4(DX), Y6
+	VMULPS       Y6, Y3, Y3
+	VFMADD213PS  Y5, Y4, Y3
+	MOVQ         dstStride+24(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         $0x08, DX
+	SUBQ         $0x02, DI
+	JMP          tile69
+
+shorter70:
+tile72:
+	CMPQ   DI, $0x01
+	JL     shorter73
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   CX, R8
+	ADDQ   BX, CX
+	MOVQ   weight_base+88(FP), R9
+	MOVQ   inputs+80(FP), R10
+	SHLQ   $0x04, R10
+	MOVQ   R9, R11
+	ADDQ   R10, R9
+	MOVQ   inputs+80(FP), R9
+
+loop74:
+	VMOVUPS      (R11), Y2
+	VMOVUPS      32(R11), Y3
+	VPBROADCASTD (R8), Y4
+	LONG         $0x505de2c4; BYTE $0xc2 // VPDPBUSD Y2, Y4, Y0
+	LONG         $0x505de2c4; BYTE $0xcb // VPDPBUSD Y3, Y4, Y1
+	PREFETCHT1   (SI)
+	ADDQ         $0x10, SI
+	ADDQ         $0x04, R8
+	ADDQ         $0x40, R11
+	SUBQ         $0x00000004, R9
+	JG           loop74
+	MOVQ         sum_base+112(FP), R8
+	VMOVUPS      (R8), Y2
+	VPSLLD       $0x07, Y2, Y2
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      32(R8), Y2
+	VPSLLD       $0x07, Y2, Y2
+	VPSUBD       Y2, Y1, Y1
+	MOVQ         scale_base+136(FP), R8
+	MOVQ         bias_base+160(FP), R9
+	VMOVUPS      (R8), Y2
+	VMOVUPS      (R9), Y3
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y0, Y0
+	VFMADD213PS  Y3, Y2, Y0
+	VMOVUPS      32(R8), Y2
+	VMOVUPS      32(R9), Y3
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y1, Y1
+	VFMADD213PS  Y3, Y2, Y1
+	MOVQ         dstStride+24(FP), R8
+	SHLQ         $0x02, R8
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         R8, AX
+	ADDQ         $0x04, DX
+	SUBQ         $0x01, DI
+	JMP          tile72
+
+shorter73:
+	VZEROUPPER
+	RET
+
+// func maximumAVXVNNI(dst []float32, rows []uint8, stride int, count int, rowScale float32, inputs int, weight []int8, sum []int32, scale []float32, bias []float32)
+// Requires: AVX, AVX2, AVX512VL, AVX512VNNI, FMA3
+TEXT ·maximumAVXVNNI(SB), NOSPLIT, $0-176
+	MOVQ         rows_base+24(FP), AX
+	MOVQ         stride+48(FP), CX
+	MOVL         $0x80000000, DX
+	VMOVD        DX, X0
+	VBROADCASTSS X0, Y0
+	MOVL         $0x80000000, DX
+	VMOVD        DX, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         count+56(FP), DX
+
+tile75:
+	CMPQ   DX, $0x04
+	JL     shorter76
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   AX, BX
+	ADDQ   CX, AX
+	ADDQ   CX, AX
+	ADDQ   CX, AX
+	MOVQ   AX, SI
+	ADDQ   CX, AX
+	MOVQ   weight_base+80(FP), DI
+	MOVQ   inputs+72(FP), R8
+	SHLQ   $0x04, R8
+	MOVQ   DI, R9
+	ADDQ   R8, DI
+	MOVQ   inputs+72(FP), DI
+
+loop77:
+	VMOVUPS      (R9), Y10
+	VMOVUPS      32(R9), Y11
+	VPBROADCASTD (BX), Y12
+	LONG         $0x501dc2c4; BYTE $0xd2 // VPDPBUSD Y10, Y12, Y2
+	LONG         $0x501dc2c4; BYTE $0xdb // VPDPBUSD Y11, Y12, Y3
+	VPBROADCASTD (BX)(CX*1), Y12
+	LONG         $0x501dc2c4; BYTE $0xe2 // VPDPBUSD Y10, Y12, Y4
+	LONG         $0x501dc2c4; BYTE $0xeb // VPDPBUSD Y11, Y12, Y5
+	VPBROADCASTD (BX)(CX*2), Y12
+	LONG         $0x501dc2c4; BYTE $0xf2 // VPDPBUSD Y10, Y12, Y6
+	LONG         $0x501dc2c4; BYTE $0xfb // VPDPBUSD Y11, Y12, Y7
+	VPBROADCASTD (SI), Y12
+	LONG         $0x501d42c4; BYTE $0xc2 // VPDPBUSD Y10, Y12, Y8
+	LONG         $0x501d42c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y9
+	ADDQ         $0x04, BX
+	ADDQ         $0x04, SI
+	ADDQ         $0x40, R9
+	SUBQ         $0x00000004, DI
+	JG           loop77
+	VPMAXSD      Y2, Y0, Y0
+	VPMAXSD      Y3, Y1, Y1
+	VPMAXSD      Y4, Y0, Y0
+	VPMAXSD      Y5, Y1, Y1
+	VPMAXSD      Y6, Y0, Y0
+	VPMAXSD      Y7, Y1, Y1
+	VPMAXSD      Y8, Y0, Y0
+	VPMAXSD      Y9, Y1, Y1
+	SUBQ         $0x04, DX
+	JMP          tile75
+
+shorter76:
+tile78:
+	CMPQ   DX, $0x03
+	JL     shorter79
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   AX, BX
+	ADDQ   CX, AX
+	ADDQ   CX, AX
+	ADDQ   CX, AX
+	MOVQ   weight_base+80(FP), SI
+	MOVQ   inputs+72(FP), DI
+	SHLQ   $0x04, DI
+	MOVQ   SI, R8
+	ADDQ   DI, SI
+	MOVQ   inputs+72(FP), SI
+
+loop80:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VPBROADCASTD (BX), Y10
+	LONG         $0x502dc2c4; BYTE $0xd0 // VPDPBUSD Y8, Y10, Y2
+	LONG         $0x502dc2c4; BYTE $0xd9 // VPDPBUSD Y9, Y10, Y3
+	VPBROADCASTD (BX)(CX*1), Y10
+	LONG         $0x502dc2c4; BYTE $0xe0 // VPDPBUSD Y8, Y10, Y4
+	LONG         $0x502dc2c4; BYTE $0xe9 // VPDPBUSD Y9, Y10, Y5
+	VPBROADCASTD (BX)(CX*2), Y10
+	LONG         $0x502dc2c4; BYTE $0xf0 // VPDPBUSD Y8, Y10, Y6
+	LONG         $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
+	ADDQ         $0x04, BX
+	ADDQ         $0x40, R8
+	SUBQ         $0x00000004, SI
+	JG           loop80
+	VPMAXSD      Y2, Y0, Y0
+	VPMAXSD      Y3, Y1, Y1
+	VPMAXSD      Y4, Y0, Y0
+	VPMAXSD      Y5, Y1, Y1
+	VPMAXSD      Y6, Y0, Y0
+	VPMAXSD      Y7, Y1, Y1
+	SUBQ         $0x03, DX
+	JMP          tile78
+
+shorter79:
+tile81:
+	CMPQ   DX, $0x02
+	JL     shorter82
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   AX, BX
+	ADDQ   CX, AX
+	ADDQ   CX, AX
+	MOVQ   weight_base+80(FP), SI
+	MOVQ   inputs+72(FP), DI
+	SHLQ   $0x04, DI
+	MOVQ   SI, R8
+	ADDQ   DI, SI
+	MOVQ   inputs+72(FP), SI
+
+loop83:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	VPBROADCASTD (BX), Y8
+	LONG         $0x503de2c4; BYTE $0xd6 // VPDPBUSD Y6, Y8, Y2
+	LONG         $0x503de2c4; BYTE $0xdf // VPDPBUSD Y7, Y8, Y3
+	VPBROADCASTD (BX)(CX*1), Y8
+	LONG         $0x503de2c4; BYTE $0xe6 // VPDPBUSD Y6, Y8, Y4
+	LONG         $0x503de2c4; BYTE $0xef // VPDPBUSD Y7, Y8, Y5
+	ADDQ         $0x04, BX
+	ADDQ         $0x40, R8
+	SUBQ         $0x00000004, SI
+	JG           loop83
+	VPMAXSD      Y2, Y0, Y0
+	VPMAXSD      Y3, Y1, Y1
+	VPMAXSD      Y4, Y0, Y0
+	VPMAXSD      Y5, Y1, Y1
+	SUBQ         $0x02, DX
+	JMP          tile81
+
+shorter82:
+tile84:
+	CMPQ   DX, $0x01
+	JL     shorter85
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   AX, BX
+	ADDQ   CX, AX
+	MOVQ   weight_base+80(FP), SI
+	MOVQ   inputs+72(FP), DI
+	SHLQ   $0x04, DI
+	MOVQ   SI, R8
+	ADDQ   DI, SI
+	MOVQ   inputs+72(FP), SI
+
+loop86:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VPBROADCASTD (BX), Y6
+	LONG         $0x504de2c4; BYTE $0xd4 // VPDPBUSD Y4, Y6, Y2
+	LONG         $0x504de2c4; BYTE $0xdd // VPDPBUSD Y5, Y6, Y3
+	ADDQ         $0x04, BX
+	ADDQ         $0x40, R8
+	SUBQ         $0x00000004, SI
+	JG           loop86
+	VPMAXSD      Y2, Y0, Y0
+	VPMAXSD      Y3, Y1, Y1
+	SUBQ         $0x01, DX
+	JMP          tile84
+
+shorter85:
+	MOVQ         sum_base+104(FP), AX
+	VMOVUPS      (AX), Y2
+	VPSLLD       $0x07, Y2, Y2
+	VPSUBD       Y2, Y0, Y0
+	VMOVUPS      32(AX), Y2
+	VPSLLD       $0x07, Y2, Y2
+	VPSUBD       Y2, Y1, Y1
+	MOVQ         scale_base+128(FP), AX
+	MOVQ         bias_base+152(FP), CX
+	VMOVUPS      (AX), Y2
+	VMOVUPS      (CX), Y3
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS rowScale+64(FP), Y4
+	VMULPS       Y4, Y0, Y0
+	VFMADD213PS  Y3, Y2, Y0
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      32(CX), Y3
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS rowScale+64(FP), Y4
+	VMULPS       Y4, Y1, Y1
+	VFMADD213PS  Y3, Y2, Y1
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VZEROUPPER
+	RET
+
 // func multiplyAVX512(dst []float32, dstStride int, rows []uint8, rowScales []float32, inputs int, weight []int8, sum []int32, scale []float32, bias []float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·multiplyAVX512(SB), NOSPLIT, $0-184
@@ -1415,9 +2365,9 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-184
 	ADDQ   DI, SI
 	MOVQ   rowScales_len+64(FP), DI
 
-tile55:
+tile87:
 	CMPQ   DI, $0x06
-	JL     shorter56
+	JL     shorter88
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1461,7 +2411,7 @@ tile55:
 	ADDQ   R11, R10
 	MOVQ   inputs+80(FP), R10
 
-loop57:
+loop89:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      (R12)(R11*1), Z25
 	VMOVUPS      (R12)(R11*2), Z26
@@ -1503,7 +2453,7 @@ loop57:
 	ADDQ         $0x40, R12
 	ADDQ         $0x40, R13
 	SUBQ         $0x00000004, R10
-	JG           loop57
+	JG           loop89
 	MOVQ         sum_base+112(FP), R8
 	VMOVUPS      (R8), Z24
 	VPSLLD       $0x07, Z24, Z24
@@ -1677,12 +2627,12 @@ loop57:
 	ADDQ         R8, AX
 	ADDQ         $0x18, DX
 	SUBQ         $0x06, DI
-	JMP          tile55
+	JMP          tile87
 
-shorter56:
-tile58:
+shorter88:
+tile90:
 	CMPQ   DI, $0x05
-	JL     shorter59
+	JL     shorter91
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1721,7 +2671,7 @@ tile58:
 	ADDQ   R11, R10
 	MOVQ   inputs+80(FP), R10
 
-loop60:
+loop92:
 	VMOVUPS      (R12), Z20
 	VMOVUPS      (R12)(R11*1), Z21
 	VMOVUPS      (R12)(R11*2), Z22
@@ -1758,7 +2708,7 @@ loop60:
 	ADDQ         $0x40, R12
 	ADDQ         $0x40, R13
 	SUBQ         $0x00000004, R10
-	JG           loop60
+	JG           loop92
 	MOVQ         sum_base+112(FP), R8
 	VMOVUPS      (R8), Z20
 	VPSLLD       $0x07, Z20, Z20
@@ -1907,12 +2857,12 @@ loop60:
 	ADDQ         R8, AX
 	ADDQ         $0x14, DX
 	SUBQ         $0x05, DI
-	JMP          tile58
+	JMP          tile90
 
-shorter59:
-tile61:
+shorter91:
+tile93:
 	CMPQ   DI, $0x04
-	JL     shorter62
+	JL     shorter94
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1946,7 +2896,7 @@ tile61:
 	ADDQ   R11, R10
 	MOVQ   inputs+80(FP), R10
 
-loop63:
+loop95:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      (R12)(R11*1), Z17
 	VMOVUPS      (R12)(R11*2), Z18
@@ -1978,7 +2928,7 @@ loop63:
 	ADDQ         $0x40, R12
 	ADDQ         $0x40, R13
 	SUBQ         $0x00000004, R10
-	JG           loop63
+	JG           loop95
 	MOVQ         sum_base+112(FP), R8
 	VMOVUPS      (R8), Z16
 	VPSLLD       $0x07, Z16, Z16
@@ -2102,12 +3052,12 @@ loop63:
 	ADDQ         R8, AX
 	ADDQ         $0x10, DX
 	SUBQ         $0x04, DI
-	JMP          tile61
+	JMP          tile93
 
-shorter62:
-tile64:
+shorter94:
+tile96:
 	CMPQ   DI, $0x03
-	JL     shorter65
+	JL     shorter97
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2135,7 +3085,7 @@ tile64:
 	ADDQ   R10, R9
 	MOVQ   inputs+80(FP), R9
 
-loop66:
+loop98:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      (R11)(R10*1), Z13
 	VMOVUPS      (R11)(R10*2), Z14
@@ -2161,7 +3111,7 @@ loop66:
 	ADDQ         $0x40, R11
 	ADDQ         $0x40, R12
 	SUBQ         $0x00000004, R9
-	JG           loop66
+	JG           loop98
 	MOVQ         sum_base+112(FP), R8
 	VMOVUPS      (R8), Z12
 	VPSLLD       $0x07, Z12, Z12
@@ -2260,12 +3210,12 @@ loop66:
 	ADDQ         R8, AX
 	ADDQ         $0x0c, DX
 	SUBQ         $0x03, DI
-	JMP          tile64
+	JMP          tile96
 
-shorter65:
-tile67:
+shorter97:
+tile99:
 	CMPQ   DI, $0x02
-	JL     shorter68
+	JL     shorter100
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2288,7 +3238,7 @@ tile67:
 	ADDQ   R10, R9
 	MOVQ   inputs+80(FP), R9
 
-loop69:
+loop101:
 	VMOVUPS      (R11), Z8
 	VMOVUPS      (R11)(R10*1), Z9
 	VMOVUPS      (R11)(R10*2), Z10
@@ -2309,7 +3259,7 @@ loop69:
 	ADDQ         $0x40, R11
 	ADDQ         $0x40, R12
 	SUBQ         $0x00000004, R9
-	JG           loop69
+	JG           loop101
 	MOVQ         sum_base+112(FP), R8
 	VMOVUPS      (R8), Z8
 	VPSLLD       $0x07, Z8, Z8
@@ -2383,12 +3333,12 @@ loop69:
 	ADDQ         R8, AX
 	ADDQ         $0x08, DX
 	SUBQ         $0x02, DI
-	JMP          tile67
+	JMP          tile99
 
-shorter68:
-tile70:
+shorter100:
+tile102:
 	CMPQ   DI, $0x01
-	JL     shorter71
+	JL     shorter103
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2406,7 +3356,7 @@ tile70:
 	ADDQ   R10, R9
 	MOVQ   inputs+80(FP), R9
 
-loop72:
+loop104:
 	VMOVUPS      (R11), Z4
 	VMOVUPS      (R11)(R10*1), Z5
 	VMOVUPS      (R11)(R10*2), Z6
@@ -2422,7 +3372,7 @@ loop72:
 	ADDQ         $0x40, R11
 	ADDQ         $0x40, R12
 	SUBQ         $0x00000004, R9
-	JG           loop72
+	JG           loop104
 	MOVQ         sum_base+112(FP), R8
 	VMOVUPS      (R8), Z4
 	VPSLLD       $0x07, Z4, Z4
@@ -2471,9 +3421,9 @@ loop72:
 	ADDQ         R8, AX
 	ADDQ         $0x04, DX
 	SUBQ         $0x01, DI
-	JMP          tile70
+	JMP          tile102
 
-shorter71:
+shorter103:
 	VZEROUPPER
 	RET
 
@@ -2496,9 +3446,9 @@ TEXT ·maximumAVX512(SB), NOSPLIT, $0-176
 	VBROADCASTSS X3, Z3
 	MOVQ         count+56(FP), DX
 
-tile73:
+tile105:
 	CMPQ   DX, $0x04
-	JL     shorter74
+	JL     shorter106
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
@@ -2532,7 +3482,7 @@ tile73:
 	ADDQ   R8, DI
 	MOVQ   inputs+72(FP), DI
 
-loop75:
+loop107:
 	VMOVUPS      (R9), Z20
 	VMOVUPS      (R9)(R8*1), Z21
 	VMOVUPS      (R9)(R8*2), Z22
@@ -2562,7 +3512,7 @@ loop75:
 	ADDQ         $0x40, R9
 	ADDQ         $0x40, R10
 	SUBQ         $0x00000004, DI
-	JG           loop75
+	JG           loop107
 	VPMAXSD      Z4, Z0, Z0
 	VPMAXSD      Z5, Z1, Z1
 	VPMAXSD      Z6, Z2, Z2
@@ -2580,12 +3530,12 @@ loop75:
 	VPMAXSD      Z18, Z2, Z2
 	VPMAXSD      Z19, Z3, Z3
 	SUBQ         $0x04, DX
-	JMP          tile73
+	JMP          tile105
 
-shorter74:
-tile76:
+shorter106:
+tile108:
 	CMPQ   DX, $0x03
-	JL     shorter77
+	JL     shorter109
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
@@ -2613,7 +3563,7 @@ tile76:
 	ADDQ   DI, SI
 	MOVQ   inputs+72(FP), SI
 
-loop78:
+loop110:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      (R8)(DI*1), Z17
 	VMOVUPS      (R8)(DI*2), Z18
@@ -2637,7 +3587,7 @@ loop78:
 	ADDQ         $0x40, R8
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000004, SI
-	JG           loop78
+	JG           loop110
 	VPMAXSD      Z4, Z0, Z0
 	VPMAXSD      Z5, Z1, Z1
 	VPMAXSD      Z6, Z2, Z2
@@ -2651,12 +3601,12 @@ loop78:
 	VPMAXSD      Z14, Z2, Z2
 	VPMAXSD      Z15, Z3, Z3
 	SUBQ         $0x03, DX
-	JMP          tile76
+	JMP          tile108
 
-shorter77:
-tile79:
+shorter109:
+tile111:
 	CMPQ   DX, $0x02
-	JL     shorter80
+	JL     shorter112
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
@@ -2679,7 +3629,7 @@ tile79:
 	ADDQ   DI, SI
 	MOVQ   inputs+72(FP), SI
 
-loop81:
+loop113:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      (R8)(DI*1), Z13
 	VMOVUPS      (R8)(DI*2), Z14
@@ -2698,7 +3648,7 @@ loop81:
 	ADDQ         $0x40, R8
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000004, SI
-	JG           loop81
+	JG           loop113
 	VPMAXSD      Z4, Z0, Z0
 	VPMAXSD      Z5, Z1, Z1
 	VPMAXSD      Z6, Z2, Z2
@@ -2708,12 +3658,12 @@ loop81:
 	VPMAXSD      Z10, Z2, Z2
 	VPMAXSD      Z11, Z3, Z3
 	SUBQ         $0x02, DX
-	JMP          tile79
+	JMP          tile111
 
-shorter80:
-tile82:
+shorter112:
+tile114:
 	CMPQ   DX, $0x01
-	JL     shorter83
+	JL     shorter115
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
@@ -2731,7 +3681,7 @@ tile82:
 	ADDQ   DI, SI
 	MOVQ   inputs+72(FP), SI
 
-loop84:
+loop116:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      (R8)(DI*1), Z9
 	VMOVUPS      (R8)(DI*2), Z10
@@ -2745,15 +3695,15 @@ loop84:
 	ADDQ         $0x40, R8
 	ADDQ         $0x40, R9
 	SUBQ         $0x00000004, SI
-	JG           loop84
+	JG           loop116
 	VPMAXSD      Z4, Z0, Z0
 	VPMAXSD      Z5, Z1, Z1
 	VPMAXSD      Z6, Z2, Z2
 	VPMAXSD      Z7, Z3, Z3
 	SUBQ         $0x01, DX
-	JMP          tile82
+	JMP          tile114
 
-shorter83:
+shorter115:
 	MOVQ         sum_base+104(FP), AX
 	VMOVUPS      (AX), Z4
 	VPSLLD       $0x07, Z4, Z4
@@ -2814,12 +3764,12 @@ TEXT ·quantizeAVX512(SB), NOSPLIT, $0-52
 	XORQ         BX, BX
 	MOVQ         DX, SI
 
-loop85:
+loop117:
 	VANDPS        (CX)(BX*1), Z0, Z2
 	VPMAXSD       Z2, Z1, Z1
 	ADDQ          $0x40, BX
 	SUBQ          $0x00000010, SI
-	JG            loop85
+	JG            loop117
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VPMAXSD       Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -2839,14 +3789,14 @@ loop85:
 	VBROADCASTSS  X1, Z1
 	XORQ          BX, BX
 
-loop86:
+loop118:
 	VMOVUPS     (CX)(BX*1), Z1
 	VFMADD213PS Z0, Z2, Z1
 	VPMOVDB     Z1, (AX)
 	ADDQ        $0x10, AX
 	ADDQ        $0x40, BX
 	SUBQ        $0x00000010, DX
-	JG          loop86
+	JG          loop118
 	VZEROUPPER
 	RET
 
@@ -2866,7 +3816,7 @@ TEXT ·unpackAVX512(SB), NOSPLIT, $0-76
 	MOVQ         packed_len+56(FP), BX
 	XORQ         SI, SI
 
-loop87:
+loop119:
 	VPMOVZXBD (DX), Z3
 	VPSRLD    $0x04, Z3, Z4
 	VANDPS    Z2, Z3, Z3
@@ -2881,7 +3831,7 @@ loop87:
 	ADDQ      $0x10, DX
 	ADDQ      $0x40, SI
 	SUBQ      $0x00000010, BX
-	JG        loop87
+	JG        loop119
 	VZEROUPPER
 	RET
 
@@ -2899,14 +3849,14 @@ TEXT ·addNormAVX512(SB), NOSPLIT, $0-96
 	XORQ       DI, DI
 	MOVQ       SI, R8
 
-loop88:
+loop120:
 	VMOVUPS       (AX)(DI*1), Z2
 	VADDPS        (CX)(DI*1), Z2, Z2
 	VMOVUPS       Z2, (AX)(DI*1)
 	VADDPS        Z2, Z1, Z1
 	ADDQ          $0x40, DI
 	SUBQ          $0x00000010, R8
-	JG            loop88
+	JG            loop120
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPS        Y1, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X1
@@ -2921,14 +3871,14 @@ loop88:
 	XORQ          CX, CX
 	MOVQ          SI, DI
 
-loop89:
+loop121:
 	VMOVUPS       (AX)(CX*1), Z3
 	VSUBPS        Z1, Z3, Z3
 	VMOVUPS       Z3, (AX)(CX*1)
 	VFMADD231PS   Z3, Z3, Z2
 	ADDQ          $0x40, CX
 	SUBQ          $0x00000010, DI
-	JG            loop89
+	JG            loop121
 	VEXTRACTF64X4 $0x01, Z2, Y1
 	VADDPS        Y2, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X2
@@ -2948,14 +3898,14 @@ loop89:
 	VBROADCASTSS  X2, Z0
 	XORQ          CX, CX
 
-loop90:
+loop122:
 	VMULPS      (AX)(CX*1), Z0, Z1
 	VMOVUPS     (DX)(CX*1), Z2
 	VFMADD213PS (BX)(CX*1), Z2, Z1
 	VMOVUPS     Z1, (AX)(CX*1)
 	ADDQ        $0x40, CX
 	SUBQ        $0x00000010, SI
-	JG          loop90
+	JG          loop122
 	VZEROUPPER
 	RET
 
@@ -2979,7 +3929,7 @@ TEXT ·geluAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-loop91:
+loop123:
 	VMOVUPS     (AX)(DX*1), Z11
 	VMULPS      Z11, Z11, Z12
 	VFMADD213PS Z10, Z9, Z12
@@ -3001,7 +3951,7 @@ loop91:
 	VMOVUPS     Z11, (AX)(DX*1)
 	ADDQ        $0x40, DX
 	SUBQ        $0x00000010, CX
-	JG          loop91
+	JG          loop123
 	VZEROUPPER
 	RET
 
@@ -3018,9 +3968,9 @@ TEXT ·productAVX512(SB), NOSPLIT, $0-120
 	SHLQ $0x02, SI
 	MOVQ count+104(FP), DI
 
-tile92:
+tile124:
 	CMPQ   DI, $0x09
-	JL     shorter93
+	JL     shorter125
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3045,7 +3995,7 @@ tile92:
 	VXORPS Z8, Z8, Z8
 	MOVQ   depth+112(FP), R12
 
-loop94:
+loop126:
 	VMOVUPS      (R11), Z9
 	VBROADCASTSS (R8), Z10
 	VFMADD231PS  Z9, Z10, Z0
@@ -3070,7 +4020,7 @@ loop94:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	SUBQ         $0x00000001, R12
-	JG           loop94
+	JG           loop126
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3092,12 +4042,12 @@ loop94:
 	VMOVUPS      Z8, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x09, DI
-	JMP          tile92
+	JMP          tile124
 
-shorter93:
-tile95:
+shorter125:
+tile127:
 	CMPQ   DI, $0x08
-	JL     shorter96
+	JL     shorter128
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3120,7 +4070,7 @@ tile95:
 	VXORPS Z7, Z7, Z7
 	MOVQ   depth+112(FP), R12
 
-loop97:
+loop129:
 	VMOVUPS      (R11), Z8
 	VBROADCASTSS (R8), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -3143,7 +4093,7 @@ loop97:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	SUBQ         $0x00000001, R12
-	JG           loop97
+	JG           loop129
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3163,12 +4113,12 @@ loop97:
 	VMOVUPS      Z7, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x08, DI
-	JMP          tile95
+	JMP          tile127
 
-shorter96:
-tile98:
+shorter128:
+tile130:
 	CMPQ   DI, $0x07
-	JL     shorter99
+	JL     shorter131
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3189,7 +4139,7 @@ tile98:
 	VXORPS Z6, Z6, Z6
 	MOVQ   depth+112(FP), R12
 
-loop100:
+loop132:
 	VMOVUPS      (R11), Z7
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -3210,7 +4160,7 @@ loop100:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	SUBQ         $0x00000001, R12
-	JG           loop100
+	JG           loop132
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3228,12 +4178,12 @@ loop100:
 	VMOVUPS      Z6, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x07, DI
-	JMP          tile98
+	JMP          tile130
 
-shorter99:
-tile101:
+shorter131:
+tile133:
 	CMPQ   DI, $0x06
-	JL     shorter102
+	JL     shorter134
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3251,7 +4201,7 @@ tile101:
 	VXORPS Z5, Z5, Z5
 	MOVQ   depth+112(FP), R11
 
-loop103:
+loop135:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSS (R8), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -3269,7 +4219,7 @@ loop103:
 	ADDQ         BX, R9
 	ADDQ         SI, R10
 	SUBQ         $0x00000001, R11
-	JG           loop103
+	JG           loop135
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3285,12 +4235,12 @@ loop103:
 	VMOVUPS      Z5, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x06, DI
-	JMP          tile101
+	JMP          tile133
 
-shorter102:
-tile104:
+shorter134:
+tile136:
 	CMPQ   DI, $0x05
-	JL     shorter105
+	JL     shorter137
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3306,7 +4256,7 @@ tile104:
 	VXORPS Z4, Z4, Z4
 	MOVQ   depth+112(FP), R11
 
-loop106:
+loop138:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -3322,7 +4272,7 @@ loop106:
 	ADDQ         BX, R9
 	ADDQ         SI, R10
 	SUBQ         $0x00000001, R11
-	JG           loop106
+	JG           loop138
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3336,12 +4286,12 @@ loop106:
 	VMOVUPS      Z4, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x05, DI
-	JMP          tile104
+	JMP          tile136
 
-shorter105:
-tile107:
+shorter137:
+tile139:
 	CMPQ   DI, $0x04
-	JL     shorter108
+	JL     shorter140
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3355,7 +4305,7 @@ tile107:
 	VXORPS Z3, Z3, Z3
 	MOVQ   depth+112(FP), R11
 
-loop109:
+loop141:
 	VMOVUPS      (R10), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -3369,7 +4319,7 @@ loop109:
 	ADDQ         BX, R9
 	ADDQ         SI, R10
 	SUBQ         $0x00000001, R11
-	JG           loop109
+	JG           loop141
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3381,12 +4331,12 @@ loop109:
 	VMOVUPS      Z3, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x04, DI
-	JMP          tile107
+	JMP          tile139
 
-shorter108:
-tile110:
+shorter140:
+tile142:
 	CMPQ   DI, $0x03
-	JL     shorter111
+	JL     shorter143
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3397,7 +4347,7 @@ tile110:
 	VXORPS Z2, Z2, Z2
 	MOVQ   depth+112(FP), R10
 
-loop112:
+loop144:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSS (R8), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -3408,7 +4358,7 @@ loop112:
 	ADDQ         BX, R8
 	ADDQ         SI, R9
 	SUBQ         $0x00000001, R10
-	JG           loop112
+	JG           loop144
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3418,12 +4368,12 @@ loop112:
 	VMOVUPS      Z2, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x03, DI
-	JMP          tile110
+	JMP          tile142
 
-shorter111:
-tile113:
+shorter143:
+tile145:
 	CMPQ   DI, $0x02
-	JL     shorter114
+	JL     shorter146
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	ADDQ   DX, CX
@@ -3432,7 +4382,7 @@ tile113:
 	VXORPS Z1, Z1, Z1
 	MOVQ   depth+112(FP), R10
 
-loop115:
+loop147:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R8), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -3441,7 +4391,7 @@ loop115:
 	ADDQ         BX, R8
 	ADDQ         SI, R9
 	SUBQ         $0x00000001, R10
-	JG           loop115
+	JG           loop147
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
@@ -3449,34 +4399,34 @@ loop115:
 	VMOVUPS      Z1, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x02, DI
-	JMP          tile113
+	JMP          tile145
 
-shorter114:
-tile116:
+shorter146:
+tile148:
 	CMPQ   DI, $0x01
-	JL     shorter117
+	JL     shorter149
 	MOVQ   CX, R8
 	ADDQ   DX, CX
 	MOVQ   b_base+72(FP), R9
 	VXORPS Z0, Z0, Z0
 	MOVQ   depth+112(FP), R10
 
-loop118:
+loop150:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, R8
 	ADDQ         SI, R9
 	SUBQ         $0x00000001, R10
-	JG           loop118
+	JG           loop150
 	MOVQ         dstStride+24(FP), R8
 	SHLQ         $0x02, R8
 	VMOVUPS      Z0, (AX)
 	ADDQ         R8, AX
 	SUBQ         $0x01, DI
-	JMP          tile116
+	JMP          tile148
 
-shorter117:
+shorter149:
 	VZEROUPPER
 	RET
 
@@ -3489,11 +4439,11 @@ TEXT ·softmaxAVX512(SB), NOSPLIT, $0-24
 	XORQ    DX, DX
 	MOVQ    CX, BX
 
-loop119:
+loop151:
 	VMAXPS       (AX)(DX*1), Z0, Z0
 	ADDQ         $0x40, DX
 	SUBQ         $0x00000010, BX
-	JG           loop119
+	JG           loop151
 	VBROADCASTSS ·exp2Limits+0(SB), Z1
 	VBROADCASTSS ·exp2Limits+4(SB), Z2
 	VBROADCASTSS ·rounder+0(SB), Z3
@@ -3507,7 +4457,7 @@ loop119:
 	XORQ         DX, DX
 	MOVQ         CX, BX
 
-loop120:
+loop152:
 	VMOVUPS      (AX)(DX*1), Z11
 	VSUBPS       Z0, Z11, Z11
 	VMULPS       Z9, Z11, Z11
@@ -3527,19 +4477,19 @@ loop120:
 	VADDPS       Z13, Z10, Z10
 	ADDQ         $0x40, DX
 	SUBQ         $0x00000010, BX
-	JG           loop120
+	JG           loop152
 	MOVL         $0x3f800000, DX
 	VMOVD        DX, X0
 	VBROADCASTSS X0, Z0
 	VDIVPS       Z10, Z0, Z10
 	XORQ         DX, DX
 
-loop121:
+loop153:
 	VMULPS  (AX)(DX*1), Z10, Z0
 	VMOVUPS Z0, (AX)(DX*1)
 	ADDQ    $0x40, DX
 	SUBQ    $0x00000010, CX
-	JG      loop121
+	JG      loop153
 	VZEROUPPER
 	RET
 
@@ -3552,12 +4502,12 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	MOVQ   a_len+8(FP), DX
 	XORQ   BX, BX
 
-loop122:
+loop154:
 	VMOVUPS       (CX)(BX*1), Z1
 	VFMADD231PS   (AX)(BX*1), Z1, Z0
 	ADDQ          $0x40, BX
 	SUBQ          $0x00000010, DX
-	JG            loop122
+	JG            loop154
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -3578,103 +4528,12 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 
-loop123:
+loop155:
 	VMOVUPS (AX)(BX*1), Z0
 	VMAXPS  (CX)(BX*1), Z0, Z0
 	VMOVUPS Z0, (AX)(BX*1)
 	ADDQ    $0x40, BX
 	SUBQ    $0x00000010, DX
-	JG      loop123
-	VZEROUPPER
-	RET
-
-// func transposeAVX2(dst []float32, src []float32, stride int)
-// Requires: AVX
-TEXT ·transposeAVX2(SB), NOSPLIT, $0-56
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ stride+48(FP), DX
-	SHLQ $0x02, DX
-	MOVQ CX, BX
-	ADDQ DX, CX
-	ADDQ DX, CX
-	ADDQ DX, CX
-	MOVQ CX, SI
-	ADDQ DX, CX
-	ADDQ DX, CX
-	ADDQ DX, CX
-	MOVQ CX, DI
-	ADDQ DX, CX
-	ADDQ DX, CX
-	MOVQ AX, R8
-	MOVQ $0x00000020, R9
-
-loop124:
-	VMOVUPS     (BX), X6
-	VINSERTF128 $0x01, (SI)(DX*1), Y6, Y0
-	VMOVUPS     (BX)(DX*1), X6
-	VINSERTF128 $0x01, (SI)(DX*2), Y6, Y1
-	VMOVUPS     (BX)(DX*2), X6
-	VINSERTF128 $0x01, (DI), Y6, Y2
-	VMOVUPS     (SI), X6
-	VINSERTF128 $0x01, (DI)(DX*1), Y6, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y5
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y3
-	VUNPCKLPD   Y1, Y4, Y0
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y3, Y5, Y2
-	VUNPCKHPD   Y3, Y5, Y3
-	VMOVUPS     Y0, (R8)
-	VMOVUPS     Y1, 64(R8)
-	VMOVUPS     Y2, 128(R8)
-	VMOVUPS     Y3, 192(R8)
-	ADDQ        $0x10, BX
-	ADDQ        $0x10, SI
-	ADDQ        $0x10, DI
-	ADDQ        $0x00000100, R8
-	SUBQ        $0x00000004, R9
-	JG          loop124
-	MOVQ        CX, BX
-	ADDQ        DX, CX
-	ADDQ        DX, CX
-	ADDQ        DX, CX
-	MOVQ        CX, SI
-	ADDQ        DX, CX
-	ADDQ        DX, CX
-	ADDQ        DX, CX
-	MOVQ        CX, DI
-	ADDQ        DX, CX
-	ADDQ        DX, CX
-	MOVQ        $0x00000020, CX
-
-loop125:
-	VMOVUPS     (BX), X6
-	VINSERTF128 $0x01, (SI)(DX*1), Y6, Y0
-	VMOVUPS     (BX)(DX*1), X6
-	VINSERTF128 $0x01, (SI)(DX*2), Y6, Y1
-	VMOVUPS     (BX)(DX*2), X6
-	VINSERTF128 $0x01, (DI), Y6, Y2
-	VMOVUPS     (SI), X6
-	VINSERTF128 $0x01, (DI)(DX*1), Y6, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y5
-	VUNPCKLPS   Y3, Y2, Y1
-	VUNPCKHPS   Y3, Y2, Y3
-	VUNPCKLPD   Y1, Y4, Y0
-	VUNPCKHPD   Y1, Y4, Y1
-	VUNPCKLPD   Y3, Y5, Y2
-	VUNPCKHPD   Y3, Y5, Y3
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     Y1, 96(AX)
-	VMOVUPS     Y2, 160(AX)
-	VMOVUPS     Y3, 224(AX)
-	ADDQ        $0x10, BX
-	ADDQ        $0x10, SI
-	ADDQ        $0x10, DI
-	ADDQ        $0x00000100, AX
-	SUBQ        $0x00000004, CX
-	JG          loop125
+	JG      loop155
 	VZEROUPPER
 	RET

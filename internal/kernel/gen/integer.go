@@ -78,7 +78,7 @@ func signedDots(sums [][]reg.VecVirtual, inputs, panel rowCursor) {
 
 // accumulator returns code that adds four products of bytes to each lane of sum.
 func (t target) accumulator() func(weights, inputs, sum reg.VecVirtual) {
-	if t == avx512 {
+	if t != avx2 {
 		return func(weights, inputs, sum reg.VecVirtual) { asm.VPDPBUSD(weights, inputs, sum) }
 	}
 	ones := t.bits(0x00010001)

@@ -26,28 +26,40 @@ const (
 var asm *build.Context
 
 func main() {
-	generate("../vector_amd64", pass.Compile, avx2, avx512)
-	generate("../vector_arm64", pass.Concat(pass.Compile, pass.FunctionPass(translate)), neon)
+	generate("../vector_amd64", pass.InstructionPass(encodeAVXVNNI), func() {
+		avx2.routines()
+		avx2.transpose()
+		avxVNNI.multiply()
+		avxVNNI.maximum()
+		avx512.routines()
+	})
+	generate("../vector_arm64", pass.FunctionPass(translate), func() {
+		neon.routines()
+		neon.transpose()
+	})
 }
 
-func generate(path string, compile pass.Interface, targets ...target) {
+func (t target) routines() {
+	t.multiply()
+	t.maximum()
+	t.quantize()
+	t.unpack()
+	t.addNorm()
+	t.gelu()
+	t.product()
+	t.softmax()
+	t.dot()
+	t.raise()
+}
+
+// generate writes routines to path.s, and their declarations to path.go. It
+// runs rewrite once registers are allocated.
+func generate(path string, rewrite pass.Interface, routines func()) {
 	asm, labels = build.NewContext(), 0
-	for _, t := range targets {
-		t.multiply()
-		t.maximum()
-		t.quantize()
-		t.unpack()
-		t.addNorm()
-		t.gelu()
-		t.product()
-		t.softmax()
-		t.dot()
-		t.raise()
-	}
-	targets[0].transpose() // AVX-512 shares AVX2's
+	routines()
 	file, err := asm.Result()
 	check(err)
-	check(compile.Execute(file))
+	check(pass.Concat(pass.Compile, rewrite).Execute(file))
 	for extension, newPrinter := range map[string]printer.Builder{".s": printer.NewGoAsm, ".go": printer.NewStubs} {
 		text, err := newPrinter(printer.Config{Name: "internal/kernel/gen", Pkg: "kernel"}).Print(file)
 		check(err)

@@ -18,9 +18,10 @@ type target struct {
 }
 
 var (
-	avx2   = target{name: "AVX2", size: 32, strip: 16, multiplyRows: 4, maximumRows: 4, productRows: 6}
-	avx512 = target{name: "AVX512", size: 64, strip: 64, multiplyRows: 6, maximumRows: 4, productRows: 9}
-	neon   = target{name: "NEON", size: 16, strip: 16, multiplyRows: 4, maximumRows: 4, productRows: 4}
+	avx2    = target{name: "AVX2", size: 32, strip: 16, multiplyRows: 4, maximumRows: 4, productRows: 6}
+	avxVNNI = target{name: "AVXVNNI", size: 32, strip: 16, multiplyRows: 6, maximumRows: 4}
+	avx512  = target{name: "AVX512", size: 64, strip: 64, multiplyRows: 6, maximumRows: 4, productRows: 9}
+	neon    = target{name: "NEON", size: 16, strip: 16, multiplyRows: 4, maximumRows: 4, productRows: 4}
 )
 
 func (t target) function(name, signature string, body func()) {
