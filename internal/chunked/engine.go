@@ -53,8 +53,11 @@ type Engine struct {
 
 // New returns an Engine.
 func New(settings Settings) *Engine {
-	cache, _ := lru.New[digest, review.Verdict](settings.CacheSize) // nil unless the size is positive
-	return &Engine{settings, cache}
+	e := &Engine{Settings: settings}
+	if settings.CacheSize > 0 {
+		e.cache, _ = lru.New[digest, review.Verdict](settings.CacheSize) // it refuses no positive size
+	}
+	return e
 }
 
 // An Outcome is two reports, because different policies decide on their gaps.
