@@ -21,8 +21,13 @@ func (f *finder) hex(yield func(View)) {
 		}
 		s := f.scratch()
 		s.decodeHex(f.text[start:end])
+		via := Hex
+		if len(s.text) == 0 {
+			s.decodeBits(s.encoded)
+			via = Binary
+		}
 		if len(s.text) > 0 {
-			yield(view(start, end, Hex, s.text))
+			yield(view(start, end, via, s.text))
 		}
 	}
 }

@@ -31,6 +31,7 @@ const (
 	Charset
 	Base64
 	Hex
+	Binary
 	ROT13
 	Spaced
 	Tags
@@ -42,7 +43,7 @@ var viaNames = [...]string{
 	Escape: "escapes", Entity: "entities", Percent: "percent", Compatibility: "compatibility",
 	ZeroWidth: "zero-width", Control: "control", Combining: "combining", LookAlike: "look-alike",
 	QuotedPrintable: "quoted-printable", EncodedWord: "encoded-word", Charset: "charset",
-	Base64: "base64", Hex: "hex", ROT13: "rot13", Spaced: "spaced", Tags: "unicode-tags",
+	Base64: "base64", Hex: "hex", Binary: "binary", ROT13: "rot13", Spaced: "spaced", Tags: "unicode-tags",
 	Selectors: "variation-selectors", Reversed: "bidi-override",
 }
 
