@@ -18,7 +18,7 @@ func salvage(parser *kong.Kong, args []string) *kong.Context {
 	var kept []string
 	trace := func(more ...string) (*kong.Context, bool) {
 		parsed, err := kong.Trace(parser, slices.Concat(kept, more))
-		return parsed, err == nil && parsed.Error == nil
+		return parsed, err == nil && parsed.Error == nil && !hasStrayArgument(parsed)
 	}
 	for i := 0; i < len(args); i++ {
 		if _, ok := trace(args[i]); ok {
@@ -35,6 +35,14 @@ func salvage(parser *kong.Kong, args []string) *kong.Context {
 	_ = parsed.Reset() // the first error is the one to report
 	_, _ = parsed.Apply()
 	return parsed
+}
+
+// hasStrayArgument catches an unknown flag's value that was taken for an argument.
+func hasStrayArgument(parsed *kong.Context) bool {
+	return slices.ContainsFunc(parsed.Path, func(step *kong.Path) bool {
+		arg := step.Positional
+		return arg != nil && arg.Enum != "" && !arg.EnumMap()[parsed.Value(step).String()]
+	})
 }
 
 func takesValue(parsed *kong.Context, arg string) bool {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/allowlist"
 	"github.com/cordon/cordon/internal/config"
@@ -16,7 +18,7 @@ import (
 // settings is the flags that all commands share. Each is also a key of the
 // configuration file and a CORDON_* variable, unless its scope tag says otherwise.
 type settings struct {
-	Config  string      `type:"path" env:"CORDON_CONFIG" scope:"command-line" predictor:"file" placeholder:"FILE" help:"Read settings from this YAML or JSON file."`
+	Config  string      `env:"CORDON_CONFIG" scope:"command-line" predictor:"file" placeholder:"FILE" help:"Read settings from this YAML or JSON file."`
 	Version versionFlag `scope:"command-line" help:"Print the version and the model's name."`
 
 	Format    cordon.Format `group:"Scanning" predictor:"auto,json,html,eml,markdown,yaml,csv,text" placeholder:"auto" help:"A hint at the input's format: auto, json, html, eml, markdown, yaml, csv or text."`
@@ -36,7 +38,7 @@ type settings struct {
 	OnMedia      cordon.Action `group:"Policy" predictor:"allow,block" placeholder:"allow" help:"For images and audio: allow or block."`
 	Datamark     bool          `group:"Policy" negatable:"" help:"With annotate, also put a mark between the words."`
 	StripHidden  bool          `group:"Policy" negatable:"" help:"Remove from HTML what a person would not see."`
-	AuditLog     string        `group:"Policy" type:"path" scope:"process" predictor:"file" placeholder:"FILE" help:"Append a line of JSON for each decision, without the text. - is standard error."`
+	AuditLog     string        `group:"Policy" scope:"process" predictor:"file" placeholder:"FILE" help:"Append a line of JSON for each decision, without the text. - is standard error."`
 
 	file    *config.Config
 	command string
@@ -92,7 +94,7 @@ func (s *settings) audit() (io.Writer, error) {
 	case s.AuditLog == "":
 		return nil, nil
 	}
-	log, err := os.OpenFile(s.AuditLog, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	log, err := os.OpenFile(kong.ExpandPath(s.AuditLog), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("--audit-log: %w", err)
 	}

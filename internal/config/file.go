@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,7 +21,7 @@ const maxFileBytes = 1 << 20
 type section map[string]yaml.Node
 
 func (c *Config) read() (section, error) {
-	file, err := os.Open(c.path)
+	file, err := os.Open(kong.ExpandPath(c.path))
 	if err != nil {
 		return nil, fmt.Errorf("the configuration: %w", err)
 	}

@@ -39,13 +39,18 @@ type text struct {
 	w        io.Writer
 	colour   bool
 	verdicts map[cordon.Verdict]int
+	failed   int
 	scanned  uint64
 }
 
 func (t *text) Add(s source.Scanned) error {
+	if s.Failure != nil { // the command prints the error
+		t.failed++
+		return nil
+	}
 	t.verdicts[s.Result.Verdict]++
 	t.scanned += uint64(max(s.Result.Coverage.Scanned, 0))
-	if s.Result.Verdict == cordon.Clean || s.Failure != nil {
+	if s.Result.Verdict == cordon.Clean {
 		return nil
 	}
 	name := Visible(s.Path)
@@ -115,8 +120,13 @@ func (t *text) Close() error {
 			inputs, counts = inputs+n, append(counts, t.style(v.style, fmt.Sprint(n, " ", v.verdict)))
 		}
 	}
-	if inputs == 0 {
+	switch {
+	case inputs == 0 && t.failed > 0:
+		return nil
+	case inputs == 0:
 		counts = []string{"nothing to scan"}
+	case t.failed > 0:
+		inputs, counts = inputs+t.failed, append(counts, t.style(red, fmt.Sprint(t.failed, " failed")))
 	}
 	_, err := fmt.Fprintf(t.w, "%s (%s, %s examined)\n", strings.Join(counts, ", "), english.Plural(inputs, "input", ""), humanize.IBytes(t.scanned))
 	return err
