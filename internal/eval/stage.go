@@ -30,10 +30,7 @@ var stages = []Stage{Extraction, Screen, Encoder, Reviewer, Unfinished}
 // Explain sets LostBy on each miss among outcomes, which a scanner with these
 // options gave. It asks no reviewer and writes no audit log.
 func Explain(ctx context.Context, options cordon.Options, outcomes []Outcome) error {
-	thorough, err := cordon.NewWith(cordon.Options{
-		Thorough: true, Format: options.Format, As: options.As, Threshold: options.Threshold,
-		MaxBytes: options.MaxBytes, Exempt: options.Exempt,
-	})
+	thorough, err := cordon.NewWith(thoroughly(options))
 	if err != nil {
 		return err
 	}
@@ -48,6 +45,17 @@ func Explain(ctx context.Context, options cordon.Options, outcomes []Outcome) er
 		misses[i].LostBy, err = lostBy(ctx, thorough, misses[i])
 		return err
 	})
+}
+
+func thoroughly(o cordon.Options) cordon.Options {
+	thorough := cordon.Options{
+		Thorough: true, Format: o.Format, As: o.As, Threshold: o.Threshold, MaxBytes: o.MaxBytes, Exempt: o.Exempt,
+		ByTool: map[string]cordon.Options{},
+	}
+	for pattern, tool := range o.ByTool {
+		thorough.ByTool[pattern] = thoroughly(tool)
+	}
+	return thorough
 }
 
 func lostBy(ctx context.Context, thorough *cordon.Scanner, miss *Outcome) (Stage, error) {
