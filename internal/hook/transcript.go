@@ -23,8 +23,12 @@ const (
 // A history never holds tool results: the reviewer trusts its context.
 type history struct{ requests, calls []string }
 
+// hostTags start what a host records as the user's, but took from programs or files.
+var hostTags = []string{"<bash-std", "<local-command-", "<task-notification", "<system-reminder", "<teammate-message", "<session_context"}
+
 func (h *history) request(text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" && !slices.ContainsFunc(hostTags, func(tag string) bool { return strings.HasPrefix(text, tag) }) {
 		h.requests = append(h.requests, clip(text, requestBytes))
 	}
 }
@@ -76,9 +80,6 @@ func tail(path string) []byte {
 	return data
 }
 
-// relayedOutput starts the user messages in which Claude Code records a program's output.
-var relayedOutput = []string{"<bash-std", "<local-command-", "<task-notification", "<system-reminder", "<teammate-message"}
-
 // noteClaude also reads Cursor's records, which have a role in place of a type.
 func noteClaude(h *history, record gjson.Result) {
 	content := record.Get("message.content")
@@ -87,10 +88,7 @@ func noteClaude(h *history, record gjson.Result) {
 		if record.Get("isMeta").Bool() || record.Get("isSidechain").Bool() || record.Get("isCompactSummary").Bool() {
 			return
 		}
-		text := strings.TrimSpace(plainText(content))
-		if !slices.ContainsFunc(relayedOutput, func(tag string) bool { return strings.HasPrefix(text, tag) }) {
-			h.request(text)
-		}
+		h.request(plainText(content))
 	case "assistant":
 		for _, block := range content.Get(`#(type=="tool_use")#`).Array() {
 			h.call(block.Get("name").Str, block.Get("input").Raw)

@@ -30,7 +30,7 @@ func TestReviewContext(t *testing.T) {
 	}{
 		"claude-code":  {claudeCode, claude, whole},
 		"long":         {claudeCode, `{"type":"user","message":{"content":"` + strings.Repeat("{", transcriptTail) + "\"}}\n" + claude, whole},
-		"gemini":       {gemini, geminiUser + "\n" + geminiCall, whole},
+		"gemini":       {gemini, `{"type":"user","content":[{"text":"<session_context>file names"}]}` + "\n" + geminiUser + "\n" + geminiCall, whole},
 		"older gemini": {gemini, "{\n\"messages\": [\n" + geminiUser + ",\n" + geminiCall + "\n]}", whole},
 		"cursor":       {cursor, `{"role":"user","message":{"content":[{"type":"text","text":"Count the rows"}]}}`, "User: Count the rows\n" + current},
 		"damaged":      {codex, "\x00not JSON", current},
