@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -29,10 +28,10 @@ var errSessionEnded = errors.New("the server ended the session")
 // ctx ends, or the server ends the session. One goroutine lasts until in ends.
 func (p *Proxy) Bridge(ctx context.Context, in io.Reader, out io.Writer, upstream *Upstream) error {
 	client, ctx := p.newStdioClient(ctx, out)
-	b := &bridge{stdioClient: client, upstream: upstream, session: http.Header{}, closers: map[callID]context.CancelFunc{}}
+	b := &bridge{stdioClient: client, upstream: upstream, session: http.Header{}}
 	inputEnded := start(func() {
 		b.read(in, func(out outgoing) { b.forward(ctx, out) })
-		drain(ctx, func() bool { return b.posts.Load() > 0 })
+		drain(ctx, b.busy)
 	})
 	select {
 	case <-inputEnded:
@@ -50,11 +49,10 @@ type bridge struct {
 	*stdioClient
 	upstream  *Upstream
 	exchanges sync.WaitGroup
-	posts     atomic.Int64 // the exchanges that the client began
+	posts     sync.Map // with a *post for a key
 
 	mu      sync.Mutex
 	session http.Header
-	closers map[callID]context.CancelFunc
 }
 
 func (b *bridge) close(ctx context.Context) {
@@ -98,20 +96,25 @@ func (b *bridge) open(ctx context.Context, run func()) <-chan struct{} {
 
 func (b *bridge) forward(ctx context.Context, out outgoing) {
 	first := out.messages[0]
-	if id, ok := cancelled(first); ok && b.closeStream(id) && len(out.messages) == 1 {
+	id, cancels := cancelled(first)
+	if cancels && b.cancel(id) && len(out.messages) == 1 {
 		return
 	}
 	x := b.newExchange(b.upstream, b.header(), out.calls)
 	describe(x.header, first, b.judge)
-	own, release := b.closable(ctx, first)
-	b.posts.Add(1)
+	own, hangUp := context.WithCancel(ctx)
+	p := &post{id: idOf(first.ID), endless: first.Method == subscribe}
+	if first.Revision() != "" {
+		p.hangUp = hangUp
+	}
+	b.posts.Store(p, nil)
 	done := b.open(ctx, func() {
-		defer b.posts.Add(-1)
-		defer release()
+		defer b.posts.Delete(p)
+		defer hangUp()
 		b.run(own, x, out.text, first.Method == "initialize")
 	})
 	// What follows may depend on these, and HTTP keeps no order between requests.
-	if first.Method == "initialize" || len(out.calls) == 0 && first.Method != "notifications/cancelled" {
+	if first.Method == "initialize" || len(out.calls) == 0 && !cancels {
 		within(done, acceptance)
 	}
 	if first.Method == "notifications/initialized" {
@@ -119,28 +122,34 @@ func (b *bridge) forward(ctx context.Context, out outgoing) {
 	}
 }
 
-// closable lets a request be cancelled by closing its stream, in the revisions that do so.
-func (b *bridge) closable(ctx context.Context, request mcpwire.Message) (_ context.Context, release func()) {
-	if !request.IsRequest() || request.Revision() == "" {
-		return ctx, func() {}
-	}
-	id := idOf(request.ID)
-	ctx, cancel := context.WithCancel(ctx)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.closers[id] = cancel
-	return ctx, func() { b.closeStream(id); cancel() }
+// A post is an open exchange that the client began.
+type post struct {
+	id      callID
+	endless bool
+	// hangUp is set in the revisions that cancel a request by closing its stream.
+	hangUp context.CancelFunc
 }
 
-func (b *bridge) closeStream(id callID) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	cancel, ok := b.closers[id]
-	if ok {
-		delete(b.closers, id)
-		cancel()
+// cancel stops waiting for a request, and reports whether that has told the server.
+func (b *bridge) cancel(id callID) (told bool) {
+	for key := range b.posts.Range {
+		if p := key.(*post); p.id == id {
+			b.posts.Delete(p)
+			if told = p.hangUp != nil; told {
+				p.hangUp()
+			}
+		}
 	}
-	return ok
+	return told
+}
+
+func (b *bridge) busy() bool {
+	for key := range b.posts.Range {
+		if !key.(*post).endless {
+			return true
+		}
+	}
+	return false
 }
 
 // run posts body, or with none listens for the server's own messages. It

@@ -188,6 +188,12 @@ func TestClientThatLeavesClosesTheStream(t *testing.T) {
 				t.Errorf("error %v", c.err)
 			}
 		},
+		"end of input": func(t *testing.T, p *Proxy, upstream *Upstream) {
+			c := overBridge(t, p, upstream)
+			c.say(`{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{` + modern + `}}`)
+			c.next()
+			check(t, c.in.Close())
+		},
 		"cancellation": func(t *testing.T, p *Proxy, upstream *Upstream) {
 			c := overBridge(t, p, upstream)
 			c.say(`{"jsonrpc":"2.0","id":1,"method":"x","params":{` + modern + `}}`)

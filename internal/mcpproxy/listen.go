@@ -22,13 +22,14 @@ const maxSessions = 4096
 
 // Listen relays between HTTP clients and an upstream until ctx ends.
 func (p *Proxy) Listen(ctx context.Context, listener net.Listener, upstream *Upstream) error {
-	if len(upstream.header) > 0 && !isLoopback(listener.Addr().String()) {
+	local := isLoopback(listener.Addr().String())
+	if len(upstream.header) > 0 && !local {
 		return errors.New("--header would lend its credentials to anyone: listen on 127.0.0.1, or let clients send their own")
 	}
 	defer upstream.client.CloseIdleConnections()
 	sessions, _ := lru.New[string, *relay](maxSessions) // only a size below 1 fails
 	server := &http.Server{
-		Handler:           &gateway{p, upstream, sessions, isLoopback(listener.Addr().String())},
+		Handler:           &gateway{p, upstream, sessions, local, ctx.Done()},
 		ReadHeaderTimeout: acceptance,
 		ErrorLog:          slog.NewLogLogger(p.log.Handler(), slog.LevelWarn),
 	}
@@ -40,7 +41,7 @@ func (p *Proxy) Listen(ctx context.Context, listener net.Listener, upstream *Ups
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), acceptance)
 	defer cancel()
-	_ = server.Shutdown(ctx) // streams that stay open are cut below
+	_ = server.Shutdown(ctx) // calls that outlast it are cut below
 	return server.Close()
 }
 
@@ -57,6 +58,7 @@ type gateway struct {
 	upstream *Upstream
 	sessions *lru.Cache[string, *relay]
 	local    bool
+	closing  <-chan struct{}
 }
 
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -116,7 +118,18 @@ var unforwarded = []string{
 }
 
 func (g *gateway) forward(w http.ResponseWriter, r *http.Request, session *relay, out outgoing) {
-	ctx, header, batch := r.Context(), r.Header.Clone(), mcpwire.IsBatch(out.text)
+	ctx, hangUp := context.WithCancel(r.Context())
+	defer hangUp()
+	if r.Method == http.MethodGet || len(out.calls) > 0 && out.messages[0].Method == subscribe {
+		go func() { // a shutdown need not wait for a stream that never ends
+			select {
+			case <-g.closing:
+				hangUp()
+			case <-ctx.Done():
+			}
+		}()
+	}
+	header, batch := r.Header.Clone(), mcpwire.IsBatch(out.text)
 	for _, name := range unforwarded {
 		header.Del(name)
 	}

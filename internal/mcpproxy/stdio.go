@@ -11,7 +11,7 @@ const (
 	// grace is how long a server gets for each step of ending.
 	grace = 3 * time.Second
 	// lastCalls is how long requests get after the client's input has ended.
-	lastCalls = time.Minute
+	lastCalls = 10 * time.Second
 )
 
 var errClientGone = errors.New("the client stopped reading")

@@ -20,6 +20,8 @@ const (
 	revisionHeader = "Mcp-Protocol-Version"
 	jsonType       = "application/json"
 	streamType     = "text/event-stream"
+	// subscribe is the request whose stream stays open for notifications.
+	subscribe = "subscriptions/listen"
 	// acceptance is how long a server gets to accept what needs no response.
 	acceptance = 10 * time.Second
 )
