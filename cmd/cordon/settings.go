@@ -40,6 +40,8 @@ type settings struct {
 	StripHidden  bool          `group:"Policy" negatable:"" help:"Remove from HTML what a person would not see."`
 	AuditLog     string        `group:"Policy" scope:"process" predictor:"file" placeholder:"FILE" help:"Append a line of JSON for each decision, without the text. - is standard error."`
 
+	reviewSettings
+
 	file    *config.Config
 	command string
 	byTool  map[string]settings
@@ -77,7 +79,8 @@ func (s *settings) ownOptions(allowed []string) (cordon.Options, error) {
 	for _, rule := range s.Rules {
 		options.Rules = append(options.Rules, cordon.Rule(rule))
 	}
-	return options, nil
+	err := s.apply(&options)
+	return options, err
 }
 
 // longRunning is the commands that print no results, so that the log policy would leave no trace.

@@ -113,7 +113,10 @@ func (r *run) ask(ctx context.Context, text []byte, recheck bool) (review.Verdic
 		return review.Verdict{}, err
 	}
 	request := r.request
-	request.Text, request.Recheck = strings.ToValidUTF8(string(text), "…"), recheck
+	request.Text, request.Recheck = string(text), recheck
+	if bytes.IndexByte(text, maskByte) >= 0 {
+		request.Text = strings.ToValidUTF8(request.Text, "…")
+	}
 	if r.cache == nil {
 		return r.call(ctx, request)
 	}
