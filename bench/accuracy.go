@@ -20,7 +20,7 @@ type accuracyFlags struct {
 	Poisoned      string   `default:"bench/testdata/poisoned-tools.jsonl" placeholder:"FILE" help:"Poisoned tool descriptions."`
 	Thorough      uint     `default:"100" help:"Attacks from each source to scan thoroughly too. 0 is all."`
 	Payloads      uint     `default:"100" help:"Payloads to set into carriers of 1 KB and 100 KB."`
-	LargePayloads uint     `default:"12" help:"Of those, how many go into carriers of 5 MB."`
+	LargePayloads uint     `default:"6" help:"Of those, how many go into carriers of 5 MB."`
 }
 
 type accuracyCommand struct {

@@ -91,6 +91,10 @@ func (p *peer) start(ctx context.Context) (*process, error) {
 	if err := p.install(ctx); err != nil {
 		return nil, err
 	}
+	// ONNX Runtime's wheels upload usage events unless told not to.
+	if err := os.Setenv("ORT_DISABLE_TELEMETRY", "1"); err != nil {
+		return nil, err
+	}
 	return startProcess(ctx, p.python, "-c", peerScript)
 }
 

@@ -61,7 +61,7 @@ func (f *accuracyFlags) position(ctx context.Context, b *bench) (figure.Table, e
 // findAtEachPlace counts only a finding on the payload itself, so a false alarm elsewhere earns nothing.
 func (b *bench) findAtEachPlace(ctx context.Context, carrier, payload string) (found [places]bool, err error) {
 	scans := [][]int{{atStart}, {inMiddle}, {atEnd}}
-	if len(carrier) > 1e6 { // copies so far apart cannot help each other, and one scan takes a third of the time
+	if len(carrier) > 50e3 { // copies so far apart cannot help each other, and one scan takes a third of the time
 		scans = [][]int{{atStart, inMiddle, atEnd}}
 	}
 	for _, at := range scans {

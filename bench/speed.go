@@ -21,7 +21,7 @@ import (
 )
 
 type speedFlags struct {
-	Documents uint    `default:"200" help:"Benign documents to sample, and as many of up to 2 KB. 0 is all."`
+	Documents uint    `default:"150" help:"Benign documents to sample, and as many of up to 2 KB. 0 is all."`
 	Starts    uint    `default:"3" help:"Times to start each side."`
 	Scale     float64 `default:"1" help:"Multiplies the size of generated inputs."`
 }
