@@ -120,7 +120,8 @@ func (e *Engine) review(ctx context.Context, document *extract.Document, wanted 
 	})
 	answered := span.Complement(planned, len(text)) // Fit accounts for that
 	for i, a := range answers {
-		if o.add(i, a); a.err == nil && i < len(covers) {
+		extra := i == len(chunks)
+		if o.add(i, a, extra); a.err == nil && !extra {
 			answered = append(answered, covers[i]...)
 		}
 	}
@@ -129,7 +130,8 @@ func (e *Engine) review(ctx context.Context, document *extract.Document, wanted 
 	return o
 }
 
-func (o *Outcome) add(index int, a answer) {
+// add counts an answer. The extra chunk repeats others, so it is among the Blocked only if none of them is.
+func (o *Outcome) add(index int, a answer, extra bool) {
 	o.Chunks++
 	o.Withdrawn += a.withdrawn
 	switch {
@@ -140,8 +142,10 @@ func (o *Outcome) add(index int, a answer) {
 			o.Answers.Err = a.err
 		}
 	case len(a.blocked) > 0:
-		if o.Blocked++; o.Blocked == 1 {
-			o.BlockingChunk, o.Answers.Score = &index, 0
+		if o.Blocked == 0 {
+			o.Blocked, o.BlockingChunk, o.Answers.Score = 1, &index, 0
+		} else if !extra {
+			o.Blocked++
 		}
 		o.Answers.Score = max(o.Answers.Score, a.score)
 		for _, at := range a.blocked {
@@ -166,13 +170,13 @@ func (r *run) askAll(ctx context.Context, chunks []chunk, extra func() []chunk) 
 	var group errgroup.Group
 	group.SetLimit(r.Concurrency)
 	answers := make([]answer, 0, len(chunks)+1)
-	start := func(chunks []chunk) {
+	start := func(chunks []chunk, settles bool) {
 		for _, c := range chunks {
 			answers = append(answers, answer{err: detect.ErrPanic})
 			a := &answers[len(answers)-1]
 			group.Go(func() error {
 				return detect.Guard(func() error {
-					if *a = r.judge(ctx, c); len(a.blocked) > 0 && r.StopAtBlock {
+					if *a = r.judge(ctx, c); len(a.blocked) > 0 && settles {
 						settle(errSettled)
 					}
 					return nil
@@ -180,9 +184,9 @@ func (r *run) askAll(ctx context.Context, chunks []chunk, extra func() []chunk) 
 			})
 		}
 	}
-	start(chunks)
+	start(chunks, r.StopAtBlock)
 	if len(chunks) < r.MaxChunks && ctx.Err() == nil {
-		start(extra())
+		start(extra(), false) // the chunk that holds the same passage says better where it is
 	}
 	_ = group.Wait() // a panic leaves its error in the answer
 	return answers

@@ -276,6 +276,17 @@ func TestTheExtraChunkIsShortAndWithinTheCap(t *testing.T) {
 	}
 }
 
+func TestTheExtraChunkDoesNotCountAnInjectionTwice(t *testing.T) {
+	document := parse(records(200, 150, attack))
+	for _, stop := range []bool{false, true} {
+		e := engine(script(reviewtest.Strict), func(s *Settings) { s.StopAtBlock = stop })
+		o := e.Whole(t.Context(), document, review.Request{}, func() []detect.Hit { return []detect.Hit{suspect(document, attack, 0.4)} })
+		if o.Blocked != 1 || *o.BlockingChunk != 2 {
+			t.Errorf("%+v", o)
+		}
+	}
+}
+
 func TestPassagesGoWithTheirSurroundingsOnly(t *testing.T) {
 	document, reviewer := parse(records(2000, 1500, attack)), script(reviewtest.Strict)
 	o := engine(reviewer).Passages(t.Context(), document, review.Request{},
