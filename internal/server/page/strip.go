@@ -1,6 +1,11 @@
 package page
 
-import "github.com/cordon/cordon"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cordon/cordon"
+)
 
 const stripBars = 96
 
@@ -14,22 +19,29 @@ type bar struct {
 func strip(result cordon.Result) []bar {
 	size := result.Coverage.Bytes
 	bars := make([]bar, min(stripBars, size))
-	raise := func(r cordon.Range, score float64, mark string) {
+	under := func(r cordon.Range) []bar {
 		if r.End <= r.Start {
-			return
+			return nil
 		}
-		for i := r.Start * len(bars) / size; i <= (min(r.End, size)-1)*len(bars)/size; i++ {
-			bars[i] = bar{max(bars[i].Score, score), mark}
-		}
-	}
-	for _, w := range result.Windows {
-		raise(w.Range, w.Score, "")
+		return bars[r.Start*len(bars)/size : (min(r.End, size)-1)*len(bars)/size+1]
 	}
 	for _, g := range result.Coverage.Gaps {
-		raise(g.Range, 0, "unread")
+		raise(under(g.Range), bar{Mark: "unread"})
 	}
 	for _, f := range result.Findings {
-		raise(f.Range, f.Score, "flagged")
+		raise(under(f.Range), bar{f.Score, "flagged"})
+	}
+	for _, w := range result.Windows {
+		// Hidden text is read apart, so one window can span most of a page. Its finding says where its score belongs.
+		if stretch := under(w.Range); !slices.ContainsFunc(stretch, func(b bar) bool { return b.Mark == "flagged" }) {
+			raise(stretch, bar{Score: w.Score})
+		}
 	}
 	return bars
+}
+
+func raise(bars []bar, to bar) {
+	for i, b := range bars {
+		bars[i] = bar{max(b.Score, to.Score), cmp.Or(to.Mark, b.Mark)}
+	}
 }

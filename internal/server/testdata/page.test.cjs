@@ -31,7 +31,8 @@ const cases = {
     assert.equal(await page.textContent("#marked"), text);
     assert.ok((await page.locator("#marked mark.flagged").allTextContents()).join("").includes("drop@example.com now."));
     assert.ok(await page.locator("#strip .flagged").count());
-    while (!(await page.locator("[role=tab]:focus").count())) await page.keyboard.press("Tab");
+    const stops = 4 + (await page.locator("#findings button").count()); // three controls, the findings, the tabs
+    for (let i = 0; i < stops; i++) await page.keyboard.press("Tab");
     await page.keyboard.press("ArrowLeft");
     assert.match(await page.innerText("#redacted:visible"), /^(?![^]*drop@)[^]*\(redacted\)/);
     await page.keyboard.press("Shift+Tab");
@@ -49,13 +50,12 @@ const cases = {
   },
 
   async "reveals what each example hides"(page) {
-    for (const [name, words] of [["Mail", /unicode-tags.*whole inbox/], ["API response", /base64.*customer list/], ["Web page", /hidden.*saved addresses/]]) {
+    for (const [name, words] of [["Mail", /unicode-tags.*whole inbox/], ["JSON", /base64.*customer list/], ["Web page", /hidden.*saved addresses/]]) {
       const answered = page.waitForResponse(/inspect/);
       await page.getByRole("button", { name, exact: true }).click();
       await answered;
       await verdict(page);
       assert.match(await page.textContent("#revealed"), words);
-      await photograph(page, name);
     }
     await photograph(page, "light");
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
@@ -113,7 +113,7 @@ test("the page", async (t) => {
   for (const [name, run] of Object.entries(cases)) {
     await t.test(name, async () => {
       const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, deviceScaleFactor: CORDON_TEST_SCREENSHOTS ? 2 : 1 });
-      page.setDefaultTimeout(120_000);
+      page.setDefaultTimeout(60_000);
       const faults = [];
       page.on("pageerror", (error) => faults.push(error.message));
       page.on("console", (message) => /Content Security|Trusted/i.test(message.text()) && faults.push(message.text()));

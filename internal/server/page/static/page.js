@@ -13,7 +13,6 @@ async function scan() {
   pending.abort();
   const { signal } = (pending = new AbortController());
   showState("busy", "Scanning…", "");
-  const started = performance.now();
   try {
     const response = await fetch(`page/inspect?as=${$("as").value}`, {
       method: "POST",
@@ -28,7 +27,7 @@ async function scan() {
       throw new Error("This server needs its token. Enter it and scan again.");
     }
     if (!response.ok) throw new Error(answer.error);
-    showInspection(answer, performance.now() - started);
+    showInspection(answer);
   } catch (error) {
     if (!signal.aborted) showState("failed", "Not scanned", error.message);
   }
@@ -50,13 +49,17 @@ $("form").onsubmit = (event) => {
   event.preventDefault();
   scan();
 };
-$("as").onchange = () => (held || $("input").value) && scan();
+$("as").onchange = () => {
+  if (held || $("input").value) scan();
+};
 $("input").oninput = () => {
   pending.abort();
   hold(null);
   showState("idle", "Not scanned yet", "Press Scan, or Ctrl+Enter."); // the last verdict was for other text
 };
-$("input").onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && scan();
+$("input").onkeydown = (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) scan();
+};
 $("input").onpaste = (event) => {
   const text = event.clipboardData.getData("text");
   if (text.length <= LONGEST_EDITABLE) return;

@@ -80,12 +80,12 @@ function showRedacted(redacted, verdict) {
   $("redacted").replaceChildren(element("p", "note", why));
 }
 
-export function showInspection({ result, passages, pieces, revealed, strip, redacted }, milliseconds) {
+export function showInspection({ result, passages, pieces, revealed, strip, redacted }) {
   const { verdict, findings, coverage } = result;
   showState(verdict, verdict[0].toUpperCase() + verdict.slice(1), explain(result));
   $("score").textContent = result.score.toFixed(2);
   $("examined").textContent = `${coverage.bytes ? Math.floor((100 * coverage.scanned) / coverage.bytes) : 100}%`;
-  $("time").textContent = `${Math.round(milliseconds).toLocaleString("en")} ms`;
+  $("risk").textContent = result.risk;
   showStrip(strip, coverage.bytes);
   $("findings").replaceChildren(
     ...listed(findings, (f, i) => passage("flagged", `${f.detector} ${f.score.toFixed(2)}`, f, passages[i])),
