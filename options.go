@@ -138,7 +138,7 @@ func (o *Options) complete() error {
 
 func (o *Options) completeRequest(r *Request) error {
 	r.Format, r.As = cmp.Or(r.Format, o.Format), cmp.Or(r.As, o.As)
-	return errors.Join(chooseFormat(&r.Format), chooseAs(&r.As))
+	return errors.Join(chooseFormat(&r.Format), chooseAs(&r.As), choose("media", &r.Media, "", "image", "audio"))
 }
 
 // timeoutFor allows for a processor many times slower than a current one.

@@ -110,6 +110,9 @@ type Request struct {
 	As     As
 	// Tool names the tool that returned the input. It selects from Options.ByTool.
 	Tool string
+	// Media is "image" or "audio" if the input was handed over as such. It is then
+	// a gap whatever its bytes are, and any text in it is still scanned.
+	Media string
 	// Context is for the reviewer: the user's request, the tool's description, recent calls.
 	Context string
 	// Progress is told the share of the work that is done, from one goroutine at a time.
@@ -224,7 +227,11 @@ func (s *Scanner) examine(ctx context.Context, data []byte, request Request) *ex
 	}
 	var e *examination
 	if err := detect.Guard(func() error {
-		e = s.examineDocument(ctx, extract.Parse(ctx, data, extract.Format(request.Format)), request)
+		document := extract.Parse(ctx, data, extract.Format(request.Format))
+		if request.Media != "" && document.Media == "" {
+			document.MarkMedia(request.Media)
+		}
+		e = s.examineDocument(ctx, document, request)
 		return nil
 	}); err != nil {
 		return unread(len(data), err)

@@ -25,15 +25,22 @@ var signatures = []struct {
 
 // media reports whether the input is media. If so, it is a gap, but its words are read.
 func (w *walker) media() bool {
-	if w.Media = mediaOf(w.Input); w.Media == "" {
+	kind := mediaOf(w.Input)
+	if kind == "" {
 		return false
 	}
+	w.MarkMedia(kind)
 	p := piece{data: w.Input}
-	w.gap(p, w.Media+" content is not read")
 	for run := range textRuns(p.data) {
 		w.nonBlank(p.at(run), site{}.hide())
 	}
 	return true
+}
+
+// MarkMedia makes the whole input a gap, as media of a kind. It is not safe for concurrent use.
+func (d *Document) MarkMedia(kind string) {
+	d.Media, d.Read = kind, nil
+	d.Unread = append(d.Unread, Gap{span.Span{End: len(d.Input)}, kind + " content is not read"})
 }
 
 // mediaOf needs more than a signature, which any text could start with.

@@ -99,12 +99,11 @@ func (in *inspection) part(ctx context.Context, p part) (string, error) {
 	if err != nil {
 		return "", errBase64
 	}
-	content := string(decoded)
-	judged, err := in.text(ctx, content)
-	if err != nil || judged == content {
+	result, err := in.scan(ctx, string(decoded), cordon.Request{Tool: in.request.Tool, Media: p.media})
+	if err != nil || result.Sanitized == "" {
 		return p.value.Raw, err
 	}
-	return `"` + base64.StdEncoding.EncodeToString([]byte(judged)) + `"`, nil
+	return `"` + base64.StdEncoding.EncodeToString([]byte(result.Sanitized)) + `"`, nil
 }
 
 func (in *inspection) document(ctx context.Context, value string, request cordon.Request) (string, error) {

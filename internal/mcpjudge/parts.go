@@ -19,6 +19,7 @@ type part struct {
 	value gjson.Result
 	as    cordon.As
 	depth int
+	media string // of the block that holds the base64
 }
 
 func (p part) encoded() bool { return p.value.Type == gjson.String }
@@ -46,7 +47,7 @@ func findParts(value gjson.Result, as cordon.As, depth int) []part {
 	for key, member := range mcpwire.Members(value) {
 		switch folded := fold(key); {
 		case member.Type == gjson.String && isEncoded(value, folded):
-			parts = append(parts, part{value: member})
+			parts = append(parts, part{value: member, media: mediaKind(value)})
 		case folded == "RESOURCE" && member.IsObject() && as == cordon.Instructions:
 			parts = append(parts, part{value: member, depth: depth})
 		case key == "inputRequests" && depth <= 2 && needsInput(value):
@@ -70,16 +71,16 @@ var holdsBlocks = map[string]bool{
 func fold(key string) string { return strings.ToUpper(key) }
 
 func isEncoded(block gjson.Result, foldedKey string) bool {
-	return foldedKey == "BLOB" && mcpwire.Member(block, "uri").Exists() || foldedKey == "DATA" && isMedia(block)
+	return foldedKey == "BLOB" && mcpwire.Member(block, "uri").Exists() || foldedKey == "DATA" && mediaKind(block) != ""
 }
 
-func isMedia(block gjson.Result) bool {
+func mediaKind(block gjson.Result) string {
 	for key, value := range mcpwire.Members(block) {
 		if fold(key) == "TYPE" && (value.Str == "image" || value.Str == "audio") {
-			return true
+			return value.Str
 		}
 	}
-	return false
+	return ""
 }
 
 func needsInput(result gjson.Result) bool {
