@@ -120,7 +120,9 @@ def lookup(folder: Path) -> Path:
         helper.make_node("Mul", ["input_ids", "attention_mask"], ["seen"]),
         helper.make_node("Gather", ["table", "seen"], ["by_token"]),
     ]
-    graph = helper.make_graph(nodes, "lookup", inputs, [], [numpy_helper.from_array(table, "table")])
+    graph = helper.make_graph(
+        nodes, "lookup", inputs, [], [numpy_helper.from_array(table, "table")]
+    )
     add_head(graph, "by_token")
     path = folder / "onnx" / "model.onnx"
     path.parent.mkdir(exist_ok=True)
@@ -155,7 +157,10 @@ def main(root: Path) -> None:
         download(repo, root / name)
     with_deberta_steps(root / "sentencepiece", compiled=True)
     with_deberta_steps(root / "uncompiled", compiled=False)
-    graphs = {"wordpiece": bert(root / "wordpiece"), "sentencepiece": lookup(root / "sentencepiece")}
+    graphs = {
+        "wordpiece": bert(root / "wordpiece"),
+        "sentencepiece": lookup(root / "sentencepiece"),
+    }
     for name in repos:
         write_reference(root / name, graphs.get(name))
 
