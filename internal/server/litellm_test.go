@@ -32,8 +32,9 @@ const liteLLMKey = "sk-only-for-this-test-7c1d9e4b2a"
 func scriptedModel(t *testing.T) (url string, read <-chan string) {
 	requests := make(chan string, 100)
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		requests <- string(body)
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost { // the proxy also sends a GET when it starts
+			requests <- string(body)
+		}
 		fixed("application/json", toJSON(object{
 			"id": "1", "created": 1, "created_at": 1, "model": "scripted", "output": list{},
 			"choices": list{object{"index": 0, "finish_reason": "stop", "message": say("assistant", "Done.")}},
