@@ -26,7 +26,7 @@ func (s *Server) Listen(address string) (net.Listener, error) {
 func (s *Server) guard(check func(*http.Request) error, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := check(r); err != nil {
-			s.refuse(w, err, ownRefusal)
+			_ = s.refuse(w, err, ownRefusal)
 			return
 		}
 		next.ServeHTTP(w, r)
