@@ -27,14 +27,15 @@ type Decision struct {
 }
 
 // scan needs no error: a scan that fails is not allowed, and has a notice.
-func (g Guard) scan(ctx context.Context, input any, as cordon.As) cordon.Result {
-	result, _ := g.Scanner.ScanWith(ctx, input, cordon.Request{Tool: g.Tool, As: as})
+func (g Guard) scan(ctx context.Context, input any, request cordon.Request) cordon.Result {
+	request.Tool = g.Tool
+	result, _ := g.Scanner.ScanWith(ctx, input, request)
 	return result
 }
 
 // Text returns what the model may read of text.
 func (g Guard) Text(ctx context.Context, text string) string {
-	return released(text, g.scan(ctx, text, ""))
+	return released(text, g.scan(ctx, text, cordon.Request{}))
 }
 
 func released(text string, result cordon.Result) string {
@@ -56,7 +57,7 @@ func (g Guard) Value(ctx context.Context, value any) Decision {
 	if value == nil {
 		return Decision{}
 	}
-	result := g.scan(ctx, value, "")
+	result := g.scan(ctx, value, cordon.Request{})
 	text, isText := value.(string)
 	switch {
 	case !result.Allowed:

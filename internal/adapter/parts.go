@@ -18,6 +18,8 @@ type Content struct {
 	Other any
 	// As is the role of Other, where it is not the scanner's default.
 	As cordon.As
+	// Media is set if Other only names an image or audio.
+	Media string
 }
 
 // Parts returns what the model may read of a result in several parts, and the decision's flags.
@@ -35,7 +37,7 @@ func Parts[P any](ctx context.Context, g Guard, parts []P, read func(P) Content,
 			texts, textParts = append(texts, content.Text), append(textParts, i)
 			continue
 		}
-		switch result := g.scan(ctx, content.Other, content.As); {
+		switch result := g.scan(ctx, content.Other, cordon.Request{As: content.As, Media: content.Media}); {
 		case !result.Allowed:
 			return withhold(result.Notice)
 		case result.Sanitized != "":
@@ -46,7 +48,7 @@ func Parts[P any](ctx context.Context, g Guard, parts []P, read func(P) Content,
 	}
 	if len(texts) > 0 {
 		text := strings.Join(texts, "\n")
-		result := g.scan(ctx, text, "")
+		result := g.scan(ctx, text, cordon.Request{})
 		if !result.Allowed {
 			return withhold(result.Notice)
 		}
@@ -75,13 +77,10 @@ func Base64(data string) Content {
 	return Content{Other: base64.NewDecoder(base64.StdEncoding, strings.NewReader(data))}
 }
 
-// signatures begin the kinds of media that Options.OnMedia decides.
-var signatures = map[string]string{"image": "\x89PNG\r\n\x1a\n", "audio": "OggS\x00"}
-
 // Link is the content of a part that names its bytes by a URL or a provider's file id.
 //
-// Cordon fetches nothing. For a remote image or audio the scanner gets a stand-in of that kind which
-// holds the link, so that its policy for media decides. Any other remote content is withheld.
+// Cordon fetches nothing. The policy for media decides on a remote image or audio, and any other
+// remote content is withheld.
 func Link(mediaType, link string) Content {
 	if header, data, ok := strings.Cut(link, ","); ok && strings.HasPrefix(header, "data:") {
 		if strings.HasSuffix(header, ";base64") {
@@ -89,9 +88,8 @@ func Link(mediaType, link string) Content {
 		}
 		return Content{Other: link}
 	}
-	kind, _, _ := strings.Cut(mediaType, "/")
-	if signature, ok := signatures[kind]; ok {
-		return Content{Other: signature + strings.Repeat("\x00", len(signature)+len(link)) + link}
+	if kind, _, _ := strings.Cut(mediaType, "/"); kind == "image" || kind == "audio" {
+		return Content{Other: link, Media: kind}
 	}
 	return Unreadable("a part links to content that Cordon does not fetch")
 }
