@@ -153,11 +153,18 @@ func TestOpenAPIDescribesRequestsAndAnswers(t *testing.T) {
 	}
 }
 
-// BenchmarkOverhead alternates the two on a clean 2 KB result, so that noise meets both alike.
-// The service's time includes the client's.
+// BenchmarkOverhead times the service, with its client, against the library on a clean 2 KB result.
+// Blank notes make the scan so short that its own spread does not hide the difference.
 func BenchmarkOverhead(b *testing.B) {
+	b.Run("records", func(b *testing.B) {
+		overhead(b, `{"order": 1182, "status": "shipped", "note": "Left with the neighbour at number 12 on Tuesday."},`)
+	})
+	b.Run("blank", func(b *testing.B) { overhead(b, `{"a": "`+strings.Repeat(" ", 90)+`"},`) })
+}
+
+// overhead alternates the two, so that noise meets both alike.
+func overhead(b *testing.B, row string) {
 	s := start(b, Config{})
-	row := `{"order": 1182, "status": "shipped", "note": "Left with the neighbour at number 12 on Tuesday."},`
 	text := "[" + strings.Repeat(row, 2048/len(row)) + "{}]"
 	body := toJSON(object{"text": text})
 	var library, service []time.Duration
