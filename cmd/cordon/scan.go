@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/chunked"
 	"github.com/cordon/cordon/internal/ordered"
 	"github.com/cordon/cordon/internal/progress"
 	"github.com/cordon/cordon/internal/report"
@@ -148,8 +149,6 @@ type requestFlags struct {
 	Context string `predictor:"file" placeholder:"FILE" help:"For the reviewer: the user's request and recent calls."`
 }
 
-const maxContextBytes = 1 << 20
-
 func (f requestFlags) request() (cordon.Request, error) {
 	request := cordon.Request{Tool: f.Tool}
 	if f.Context == "" {
@@ -160,9 +159,9 @@ func (f requestFlags) request() (cordon.Request, error) {
 		return request, fmt.Errorf("--context takes a file: %w", err)
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxContextBytes+1))
-	if len(text) > maxContextBytes {
-		err = errors.New("--context may be 1 MiB at most; give the request and the last few calls")
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), chunked.MaxContext+1))
+	if len(text) > chunked.MaxContext {
+		err = fmt.Errorf("--context may be %d bytes at most; give the request and the last few calls", chunked.MaxContext)
 	}
 	request.Context = string(text)
 	return request, err
