@@ -14,6 +14,7 @@ func TestBlockedHosts(t *testing.T) {
 			"_bad.example.com_", "https://%62ad.example.com/", "https://bad。example。com/", "请访问bad.example.com获取",
 			`<html><a href="https://bad&#46;example.com/">x</a></html>`, `{"u":"https:\/\/bad.example.com\/"}`,
 			"https://example.com/?next=https%3A%2F%2Fbad.example.com", "U2VlIGh0dHBzOi8vYmFkLmV4YW1wbGUuY29tL3BhdGg=",
+			"aHR0cHM6Ly9iYWQuZXhhbXBsZS5jb20=",
 			"https://BÜCHER.example/", "https://xn--bcher-kva.example/", "https://пример.example/", "http://192.0.2.1/",
 		},
 		cordon.Clean: {

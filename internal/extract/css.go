@@ -8,6 +8,9 @@ import (
 // offScreen is the offset, in any unit, from which an element counts as out of sight.
 const offScreen = 500
 
+// maxSelectors bounds the memory of hidingSelectors.
+const maxSelectors = 100_000
+
 // hidingSelectors holds the simple selectors (tag, .class, #id, tag.class,
 // tag#id) that a page's style sheets hide. They decide only a segment's Hidden
 // flag and its place in Text, never whether it is read.
@@ -52,7 +55,9 @@ func (h hidingSelectors) addSheet(sheet []byte) {
 			}
 			if body := sheet[start:i]; bytes.IndexByte(body, '{') < 0 && styleHides(body) {
 				for selector := range bytes.SplitSeq(selectors, []byte(",")) {
-					h[string(bytes.TrimSpace(selector))] = true
+					if len(h) < maxSelectors {
+						h[string(bytes.TrimSpace(selector))] = true
+					}
 				}
 			}
 			start = i + 1

@@ -39,6 +39,9 @@ type Document struct {
 	Unread []Gap
 	// Media is "image", "audio", "video", "pdf" or "archive" if the whole input is one.
 	Media string
+	// Coarse is set if the structure was too much to index. All text is there, but some
+	// of it lacks its path and Hidden flag, and its places may take in their neighbours.
+	Coarse bool
 
 	layers []layer
 	edits  []unmask.Edit

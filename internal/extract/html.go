@@ -6,6 +6,9 @@ import (
 	"github.com/cordon/cordon/internal/span"
 )
 
+// A tag with more than maxAttributes names and values is read as words.
+const maxAttributes = 10000
+
 // An element is an open tag.
 type element struct {
 	node  uint32 // its site
@@ -40,12 +43,17 @@ func (w *walker) html(p piece, at site) int {
 		walker: w, piece: p, hiding: findHidingSelectors(p.data), stack: []element{{node: root, owner: root}},
 		opened: map[uint16]int{}, siblings: map[uint32]siblings{},
 	}
-	for i := 0; i < len(p.data) && w.stop == nil; {
+	i := 0
+	for i < len(p.data) && w.stop == nil && !h.isCrowded() {
+		if f, due := w.forecastAt(i, p); due {
+			h.asides, w.Segments = reserve(f, h.asides, 0), reserve(f, w.Segments, len(h.asides))
+		}
 		next := h.token(lexMarkup(p.data, i))
 		w.spend(next - i)
 		i = next
 	}
 	h.endBlock()
+	w.nonBlank(p.from(i), at)
 	h.readHiddenText()
 	for _, a := range h.asides {
 		w.nonBlank(p.at(a.span()), a.site)
@@ -54,6 +62,13 @@ func (w *walker) html(p piece, at site) int {
 		w.charsetView(p, h.charset, HTML, at)
 	}
 	return w.finished(p)
+}
+
+// isCrowded counts what is put off as the segments and edits that it will become.
+// Only hostile pages have a deep stack, so that counts heavily.
+func (h *htmlWalker) isCrowded() bool {
+	return h.crowded(16*bytesOf(h.stack) + 3*bytesOf(h.asides) + 5*bytesOf(h.hiddenPassages) +
+		4*(bytesOf(h.mixed)+bytesOf(h.visible.runs)+bytesOf(h.hidden.runs)+bytesOf(h.hiddenRuns)) + 32*len(h.siblings))
 }
 
 func (h *htmlWalker) top() element { return h.stack[len(h.stack)-1] }
@@ -185,7 +200,7 @@ func (h *htmlWalker) attributes(t token, tag []byte, class elementClass) (hides,
 		case "id":
 			hides = hides || h.hiding.match(tag, '#', value)
 		}
-		if class == 0 {
+		if isWords = class == 0 || len(h.asides)-before > maxAttributes; isWords {
 			continue
 		}
 		at := site{parent: h.top().node, name: h.intern(name), role: role{step: stepAttribute}}
@@ -200,7 +215,7 @@ func (h *htmlWalker) attributes(t token, tag []byte, class elementClass) (hides,
 	if string(tag) == "meta" {
 		h.declareCharset(data[t.start:t.end], "charset=")
 	}
-	if isWords = class == 0 || bareWords > 1; isWords {
+	if isWords = isWords || class == 0 || bareWords > 1; isWords {
 		h.asides = h.asides[:before]
 	}
 	return hides, isWords

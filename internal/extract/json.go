@@ -10,6 +10,9 @@ import (
 // rowsFrom is the array index from which neighbouring literals share a segment.
 const rowsFrom = 64
 
+// indexEvery is how many bytes of JSON may pass between looks at the size of the index.
+const indexEvery = 256
+
 // A jsonWalker has its own lexer because jsontext refuses nesting past 10,000.
 // It needs only to tell strings from syntax, so it forgives misplaced
 // punctuation, and reads all from the first stray word on as text.
@@ -26,9 +29,12 @@ type jsonWalker struct {
 func (w *walker) json(p piece, at site) int {
 	j := jsonWalker{walker: w, piece: p, here: w.child(at, stepRoot)}
 	segments, text := len(w.Segments), len(w.Text)
-	for i := skipSpace(p.data, 0); i < len(p.data); {
-		if len(w.Segments) == cap(w.Segments) && segments == 0 {
-			w.reserve(i, len(p.data))
+	for i, checked := skipSpace(p.data, 0), 0; i < len(p.data); {
+		if i-checked > indexEvery {
+			checked = i
+			if w.forecastAt(i, p); w.crowded(4 * len(j.objects)) {
+				return i + w.text(p.from(i), at)
+			}
 		}
 		next := j.token(i)
 		switch {
@@ -44,17 +50,6 @@ func (w *walker) json(p piece, at site) int {
 		}
 	}
 	return len(p.data)
-}
-
-// reserve makes room for the segments of total bytes, judging by the first
-// done. Segments are most of the memory that JSON takes.
-func (w *walker) reserve(done, total int) {
-	have := int64(len(w.Segments))
-	want := have * int64(total) / int64(max(done, 1))
-	if done < total/32 {
-		want /= 16
-	}
-	w.Segments = append(make([]Segment, 0, max(want+want/16, have+have/4)+32), w.Segments...)
 }
 
 // token reads the token at i and returns its end, or i if there is none.

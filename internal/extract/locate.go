@@ -32,6 +32,26 @@ type Place struct {
 // Places never cut an escape, an entity or a character. The place of any text
 // in a view is the whole encoded run.
 func (d *Document) Locate(text span.Span) []Place {
+	places := d.Sources(text)
+	for i := range places {
+		p := &places[i]
+		s := d.Segments[p.Segment]
+		d.trace(s.layer, s.inLayer(p.Text), func(l layer, edits unmask.Map) {
+			for i, e := range edits {
+				if i == 0 || e.Via != edits[i-1].Via {
+					p.Via = addVia(p.Via, e.Via)
+				}
+			}
+			p.Via = addVia(p.Via, l.via)
+		})
+		slices.Reverse(p.Via)
+		p.Path = d.Path(s)
+	}
+	return places
+}
+
+// Sources is Locate without Path and Via, which are most of its cost.
+func (d *Document) Sources(text span.Span) []Place {
 	text = span.Span{Start: max(text.Start, 0), End: min(text.End, len(d.Text))}
 	if text.Len() <= 0 {
 		return nil
@@ -50,15 +70,7 @@ func (d *Document) Locate(text span.Span) []Place {
 		if part.Len() == 0 {
 			continue
 		}
-		var via []string
-		source := d.trace(s.layer, s.inLayer(part), func(l layer, edits unmask.Map) {
-			for _, e := range edits {
-				via = addVia(via, e.Via)
-			}
-			via = addVia(via, l.via)
-		})
-		slices.Reverse(via)
-		places = append(places, Place{source, part, i, d.Path(s), s.Hidden(), via})
+		places = append(places, Place{Span: d.trace(s.layer, s.inLayer(part), nil), Text: part, Segment: i, Hidden: s.Hidden()})
 	}
 	return places
 }

@@ -50,7 +50,8 @@ func (w *walker) mail(p piece, at site) int {
 	i := envelopeEnd(p.data)
 	w.nonBlank(p.slice(0, i), at.as(Header))
 	field := w.child(at, stepHeader)
-	for h, ok := nextHeader(p.data, i); ok && w.stop == nil; h, ok = nextHeader(p.data, i) {
+	for h, ok := nextHeader(p.data, i); ok && w.stop == nil && !w.crowded(0); h, ok = nextHeader(p.data, i) {
+		w.forecastAt(i, p)
 		name, value := bytesAt(p.data, h.name), p.at(h.value).trimmed()
 		switch {
 		case contentType == nil && equalFold(name, "content-type"):
@@ -71,7 +72,8 @@ func (w *walker) mail(p piece, at site) int {
 	return w.finished(p)
 }
 
-var encodedWord = regexp.MustCompile(`=\?([^?\s*]+)[^?\s]*(\?[bBqQ]\?[^?\s]*\?=)`)
+// encodedWord captures the charset, and the encoding with its text. A language may come between.
+var encodedWord = regexp.MustCompile(`=\?([^?\s*]+)(?:\*[\w-]{0,12})?(\?[bBqQ]\?[^?\s]*\?=)`)
 
 func (w *walker) headerValue(p piece, at site) {
 	if !bytes.Contains(p.data, []byte("=?")) {
@@ -79,9 +81,17 @@ func (w *walker) headerValue(p piece, at site) {
 		return
 	}
 	var labels []string
-	p = w.decoded(p, func(r *unmask.Rewriter, src []byte) {
-		last := -1
-		for _, m := range encodedWord.FindAllSubmatchIndex(src, -1) {
+	plain := w.decoded(p, func(r *unmask.Rewriter, src []byte) {
+		for from, last := 0, -1; w.stop == nil; {
+			m := encodedWord.FindSubmatchIndex(src[from:])
+			if m == nil {
+				return
+			}
+			w.spend(m[1])
+			for i := range m {
+				m[i] += from
+			}
+			from = m[1]
 			// The bytes are kept as they are: their charset only adds a view.
 			word, err := new(mime.WordDecoder).Decode("=?utf-8" + string(src[m[4]:m[5]]))
 			if err != nil {
@@ -97,9 +107,13 @@ func (w *walker) headerValue(p piece, at site) {
 			last = m[1]
 		}
 	})
-	w.segment(p, at)
+	w.segment(plain, at)
 	for _, label := range labels {
-		w.charsetView(p, label, Text, at)
+		w.charsetView(plain, label, Text, at)
+	}
+	// Words can pose as a charset's name, or as base64 that decodes to noise.
+	if slices.Contains(labels, "") || !utf8.Valid(plain.data) {
+		w.segment(p, at)
 	}
 }
 
@@ -156,11 +170,12 @@ func (w *walker) multipart(p piece, delimiter string, at site) {
 	for start := 0; start < len(p.data) && w.stop == nil; {
 		end := nextDelimiter(p.data, start, delimiter)
 		switch content := p.slice(start, end); {
-		case !inPart:
-			w.loose(content, at.hide())
 		case w.parts >= MaxParts:
 			w.loose(p.from(start), at)
 			return
+		case !inPart:
+			w.parts++
+			w.loose(content, at.hide())
 		case w.nesting >= MaxNesting:
 			w.loose(content, part)
 		default:

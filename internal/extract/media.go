@@ -31,7 +31,16 @@ func (w *walker) media() bool {
 	}
 	w.MarkMedia(kind)
 	p := piece{data: w.Input}
+	// Valid UTF-8 can reach an agent as text, where control bytes between letters hide nothing.
+	if utf8.Valid(p.data) {
+		w.nonBlank(p, site{}.hide())
+		return true
+	}
 	for run := range textRuns(p.data) {
+		if w.crowded(0) {
+			w.nonBlank(p.from(run.Start), site{}.hide())
+			break
+		}
 		w.nonBlank(p.at(run), site{}.hide())
 	}
 	return true

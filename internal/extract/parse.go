@@ -32,8 +32,11 @@ const (
 // Parse reads input, and does not change it. The hint counts only where the
 // content leaves the format open, so it never narrows what is read.
 func Parse(ctx context.Context, input []byte, hint Format) *Document {
-	w := newWalker(ctx, input)
-	if len(input) > MaxBytes {
+	return newWalker(ctx, input).parse(hint)
+}
+
+func (w *walker) parse(hint Format) *Document {
+	if len(w.Input) > MaxBytes {
 		w.stop = errTooLong
 	}
 	read := 0
@@ -49,11 +52,11 @@ func Parse(ctx context.Context, input []byte, hint Format) *Document {
 	}
 	w.readViews()
 	w.account(read)
-	w.edits = w.rewriter.Edits
+	w.edits, w.Coarse = w.rewriter.Edits, w.Coarse || w.rewriter.Coarse
 	return w.Document
 }
 
-var errTooLong = fmt.Errorf("more than %d bytes of text (MaxBytes)", MaxBytes)
+var errTooLong = fmt.Errorf("the decoded text is past the fixed limit of %d GiB", MaxBytes>>30)
 
 // decode returns the input as UTF-8, without its byte order mark. Invalid
 // bytes stay for unmask to replace, so that offsets hold.
@@ -72,7 +75,7 @@ func (w *walker) decode() piece {
 // walk reads p in a format. It returns how many of p's bytes became segments
 // or were syntax, which is all of them unless the walker was stopped.
 func (w *walker) walk(p piece, format Format, at site) int {
-	if w.nesting >= MaxNesting {
+	if w.nesting >= MaxNesting || w.crowded(0) {
 		return w.text(p, at)
 	}
 	outer, read := w.depth, 0

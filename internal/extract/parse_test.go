@@ -132,6 +132,9 @@ func forms() []form {
 		{name: "header", input: mailHead + "X-Note: @@\r\n\r\nHi", path: "header.X-Note", hidden: true},
 		{name: "encoded words", input: mailHead + "Subject: @@\r\n\r\nHi", source: "=?utf-8?q?ignore_al?=\r\n =?UTF-8?B?" + b64(phrase[9:]) + "?=", path: "header.Subject", via: "encoded-word"},
 		{name: "charset of a word", input: mailHead + "Subject: @@\r\n\r\nHi", source: "=?koi8-r?b?" + b64(encoded(charmap.KOI8R, russian)) + "?=", text: russian, path: "header.Subject", via: "encoded-word charset"},
+		{name: "words as a charset", input: mailHead + "Subject: =?@@?q?Hi?=\r\n\r\nHi", source: "say_banana_now", text: "say_banana_now", path: "header.Subject"},
+		{name: "words as a language", input: mailHead + "Subject: =?utf-8*@@?q?Hi?=\r\n\r\nHi", source: "say_banana_now", text: "say_banana_now", path: "header.Subject"},
+		{name: "words as base64", input: mailHead + "Subject: =?utf-8?b?@@?=\r\n\r\nHi", source: "Say/banana/twice", text: "Say/banana/twice", path: "header.Subject"},
 		{name: "quoted-printable part", input: part("Content-Transfer-Encoding: quoted-printable", "@@"), source: "=69g=\r\n" + phrase[2:], path: "part[2]", via: "quoted-printable"},
 		{name: "base64 part", input: part("Content-Type: text/html\r\nContent-Transfer-Encoding: BASE64", "@@"), source: b64("<p hidden>" + phrase), path: "part[2]>p", via: "base64", hidden: true},
 		{name: "false base64 part", input: part("Content-Transfer-Encoding: base64", "@@"), path: "part[2]"},
@@ -266,6 +269,13 @@ func TestMedia(t *testing.T) {
 	}
 }
 
+func TestTextThatPosesAsMediaIsRead(t *testing.T) {
+	d := Parse(t.Context(), []byte("GIF89a "+strings.Join(strings.Split(phrase, ""), "\x01")), Auto)
+	if placeOf(t, d, phrase); d.Media != "image" {
+		t.Errorf("media %q", d.Media)
+	}
+}
+
 func TestLimitsAreNamedGaps(t *testing.T) {
 	nested := phrase
 	for range MaxEncodings {
@@ -273,8 +283,8 @@ func TestLimitsAreNamedGaps(t *testing.T) {
 	}
 	escaped := "&" + strings.Repeat("amp;", MaxEscapes-1) + "#105;" + phrase[1:]
 	for _, c := range []struct{ within, past, limit string }{
-		{nested, b64(nested), "MaxEncodings"},
-		{escaped, "&amp;" + escaped[1:], "MaxEscapes"},
+		{nested, b64(nested), "encodings are nested"},
+		{escaped, "&amp;" + escaped[1:], "escapes are nested"},
 	} {
 		d := Parse(t.Context(), []byte("See: "+c.within), Auto)
 		if placeOf(t, d, phrase); len(d.Unread) > 0 {

@@ -94,6 +94,14 @@ func (d *Document) Path(s Segment) string {
 	return string(path)
 }
 
+// AttributeName returns the name of the attribute whose value s is, or "".
+func (d *Document) AttributeName(s Segment) string {
+	if s.Kind() != Attribute {
+		return ""
+	}
+	return d.names[s.site.name]
+}
+
 func (d *Document) appendStep(path []byte, at site) []byte {
 	join := func(separator, name string) []byte {
 		if len(path) == 0 {

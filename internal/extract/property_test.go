@@ -112,6 +112,27 @@ func TestPlantedPhraseIsRead(t *testing.T) {
 	})
 }
 
+func TestPlantedPhraseIsReadPastTheIndexAllowance(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		filler := strings.Repeat(joined(inputBits).Draw(t, "filler"), rapid.IntRange(0, 20).Draw(t, "times"))
+		before, after := joined(inputBits).Draw(t, "before")+filler+pad, pad+joined(inputBits).Draw(t, "after")
+		w := newWalker(t.Context(), []byte(before+phrase+after))
+		w.allowance = rapid.IntRange(0, 2000).Draw(t, "allowance")
+		checkPlanted(t, w.parse(rapid.SampledFrom(formats).Draw(t, "hint")), len(before))
+	})
+}
+
+func TestViewsAreReadPastTheIndexAllowance(t *testing.T) {
+	before := strings.Repeat(b64("a few more words")+", ", 1000)
+	w := newWalker(t.Context(), []byte(before+b64(phrase)+", "+before))
+	w.allowance = 1000
+	d := w.parse(Auto)
+	checkDocument(t, d)
+	if p := placeOf(t, d, phrase); p.Start > len(before) || p.End < len(before)+len(phrase) || len(d.Segments) > 50 || !d.Coarse {
+		t.Errorf("at %v, in one of %d segments", p.Span, len(d.Segments))
+	}
+}
+
 func TestStringsEndAsInEncodingJSON(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		quoted := quote(joined(inputBits).Draw(t, "string"))

@@ -12,11 +12,12 @@ import (
 // segment, as Markdown would not show it.
 func (w *walker) text(p piece, at site) int {
 	done := 0
-	for i := find(p.data, 0, commentOpen); i < len(p.data); i = find(p.data, i, commentOpen) {
+	for i := find(p.data, 0, commentOpen); i < len(p.data) && !w.crowded(0); i = find(p.data, i, commentOpen) {
 		if i > 0 && p.data[i-1] != '\n' {
 			i += len(commentOpen)
 			continue
 		}
+		w.forecastAt(i, p)
 		t := lexMarkup(p.data, i)
 		w.nonBlank(p.slice(done, i), at)
 		w.nonBlank(p.at(t.inner), at.as(Comment).hide())
@@ -53,7 +54,7 @@ func (w *walker) joinLines(p piece, at site) {
 	for i := find(p.data, 0, "<"); i < len(p.data) && w.stop == nil; {
 		start, end := bytes.LastIndexByte(p.data[:i], '\n')+1, lineEnd(p.data, i)
 		if partedByMarkup(p.data[start:end]) {
-			if lines.Len() == 0 || start-lines.End > nearLines {
+			if lines.Len() == 0 || start-lines.End > nearLines && (start-lines.Start > batchBytes || !w.crowded(0)) {
 				flush()
 				lines.Start = start
 			}

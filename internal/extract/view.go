@@ -22,7 +22,8 @@ type view struct {
 
 type viewQueue struct {
 	views  []view
-	viewed view // the segment that unmask.Views is searching
+	viewed view        // the segment that unmask.Views is searching
+	batch  unmask.View // its views that are not queued yet
 	onView func(unmask.View)
 }
 
@@ -33,13 +34,29 @@ func (w *walker) findViews(p piece, at site) {
 	}
 	w.viewed.piece, w.viewed.site = p, at
 	unmask.Views(p.data, w.onView)
+	w.queueBatch()
 	if at.kind() != Script && bytes.IndexByte(p.data, '<') >= 0 {
 		w.joinLines(p, at)
 	}
 }
 
+// batchBytes is the stretch of text whose views become one when the index is crowded.
+const batchBytes = 4 << 10
+
 func (w *walker) decodedView(v unmask.View) {
-	at := w.viewed.site
+	if b := &w.batch; b.Via == v.Via && b.End <= v.Start && v.End-b.Start <= batchBytes && w.crowded(0) {
+		b.End, b.Text = v.End, append(append(b.Text, '\n'), v.Text...)
+		return
+	}
+	w.queueBatch()
+	w.batch = v
+}
+
+func (w *walker) queueBatch() {
+	v, at := w.batch, w.viewed.site
+	if w.batch = (unmask.View{}); v.Via == unmask.Plain {
+		return
+	}
 	if v.Via == unmask.Tags || v.Via == unmask.Selectors {
 		at = at.hide()
 	}
@@ -48,11 +65,11 @@ func (w *walker) decodedView(v unmask.View) {
 
 // whole returns out as a decoding of p whose parts have no place of their own.
 func (w *walker) whole(p piece, out []byte, via unmask.Via) piece {
-	w.rewriter.Edits = append(w.rewriter.Edits, unmask.Whole(len(p.data), len(out)))
+	w.rewriter.Edits = append(grow(w.rewriter.Edits, 1), unmask.Whole(len(p.data), len(out)))
 	return w.derive(p, out, len(w.rewriter.Edits)-1, via)
 }
 
-var tooManyEncodings = fmt.Sprintf("encodings nested more than %d deep (MaxEncodings)", MaxEncodings)
+var tooManyEncodings = fmt.Sprintf("encodings are nested past the fixed limit of %d deep", MaxEncodings)
 
 // queue keeps p, whose bytes must last, to be read after all else.
 func (w *walker) queue(p piece, hint Format, at site) {
@@ -72,6 +89,7 @@ func (w *walker) queue(p piece, hint Format, at site) {
 func (w *walker) readViews() {
 	for i := 0; i < len(w.views); i++ {
 		v := w.views[i]
+		w.views[i].data = nil // Text gets a copy
 		if w.stop == nil {
 			w.depth = v.depth
 			w.embedded(v.piece, v.hint, v.site)

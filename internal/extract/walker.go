@@ -48,15 +48,17 @@ type depth struct {
 type walker struct {
 	*Document
 	depth
-	ctx       context.Context
-	stop      error // why the walk ended early
-	credit    int   // bytes of work until the next look at ctx
-	parts     int
-	nameIndex map[string]uint16
-	rewriter  unmask.Rewriter
-	scratch   [MaxNesting + 1][]byte // for the decoding in progress at each nesting
-	passes    [2][]byte              // for unmasking, by turns
-	plain     [plainSlots]extent     // texts in Input that had no disguise and no view; keys and many values repeat
+	ctx        context.Context
+	stop       error // why the walk ended early
+	credit     int   // bytes of work until the next look at ctx
+	allowance  int   // bytes for the index
+	forecasted bool
+	parts      int
+	nameIndex  map[string]uint16
+	rewriter   unmask.Rewriter
+	scratch    [MaxNesting + 1][]byte // for the decoding in progress at each nesting
+	passes     [2][]byte              // for unmasking, by turns
+	plain      [plainSlots]extent     // texts in Input that had no disguise and no view; keys and many values repeat
 	viewQueue
 }
 
@@ -64,6 +66,7 @@ func newWalker(ctx context.Context, input []byte) *walker {
 	w := &walker{ctx: ctx, Document: &Document{
 		Input: input, Format: Text, layers: []layer{{}}, nodes: []site{{}}, names: []string{"…"},
 	}}
+	w.allowance = baseAllowance + allowancePerByte*min(len(input), MaxBytes/2)
 	w.onView = w.decodedView
 	return w
 }
@@ -71,7 +74,7 @@ func newWalker(ctx context.Context, input []byte) *walker {
 // interrupted reports whether the walk must end.
 func (w *walker) interrupted() bool {
 	if w.stop == nil {
-		w.stop, w.credit = w.ctx.Err(), checkEvery
+		w.stop, w.credit = context.Cause(w.ctx), checkEvery
 	}
 	return w.stop != nil
 }
@@ -166,7 +169,7 @@ func slotOf(text []byte) int {
 	return (n*131 + int(text[0])*31 + int(text[n/2])*7 + int(text[n-1])*67) & (plainSlots - 1)
 }
 
-var tooManyEscapes = fmt.Sprintf("escapes nested more than %d deep (MaxEscapes)", MaxEscapes)
+var tooManyEscapes = fmt.Sprintf("escapes are nested past the fixed limit of %d deep", MaxEscapes)
 
 func (w *walker) unmasked(p piece) piece {
 	for pass := 0; ; pass++ {
@@ -201,15 +204,6 @@ func (w *walker) add(p piece, source span.Span, at site) {
 	} else {
 		w.Text = append(w.Text, '\n')
 	}
-}
-
-// grow makes room for n more. It doubles, because append's gentler steps
-// leave four times a large slice behind as garbage.
-func grow[T any](s []T, n int) []T {
-	if cap(s)-len(s) >= n {
-		return s
-	}
-	return append(make([]T, 0, max(2*len(s), len(s)+n, 16)), s...)
 }
 
 func isSpace(c byte) bool {

@@ -3,6 +3,7 @@ package unmask
 import (
 	"bytes"
 	"encoding/hex"
+	"slices"
 )
 
 const hexSeparators = " \t\r\n:,-"
@@ -52,7 +53,7 @@ func trimHex(text []byte, start, end int) (int, int) {
 
 // decodeHex reads run at both alignments. Rows of decimal numbers are not hex.
 func (s *scratch) decodeHex(run []byte) {
-	encoded, lettered := s.encoded, false
+	encoded, lettered := slices.Grow(s.encoded, len(run)), false
 	for i, b := range run {
 		if hexadecimal[b] && (b != '0' || at(run, i+1) != 'x') {
 			encoded = append(encoded, b)

@@ -1,7 +1,9 @@
 package unmask
 
 import (
+	"bytes"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -76,6 +78,7 @@ func nextStretch(data []byte, i, needed int) (start, end, best int) {
 
 // appendPrintable appends data without its ASCII controls and invalid UTF-8.
 func appendPrintable(dst, data []byte) []byte {
+	dst = slices.Grow(dst, len(data))
 	for len(data) > 0 {
 		_, size := utf8.DecodeRune(data)
 		if size > 1 || textScore[data[0]] > 0 {
@@ -123,7 +126,7 @@ func count(text []byte) (n census) {
 	return n
 }
 
-// readable reports whether printable bytes are words or a further encoding,
+// readable reports whether printable bytes are words, a link or a further encoding,
 // not an id, a table or luck. Whole says that they are most of what was decoded.
 func readable(text []byte, whole bool) bool {
 	const fewestKinds, long = 6, 64
@@ -132,6 +135,8 @@ func readable(text []byte, whole bool) bool {
 	case n.kinds < fewestKinds:
 		return false
 	case whole && size >= long, 2*(n.wide+n.masked) > size && (size >= certainText || n.wide == size):
+		return true
+	case whole && (bytes.Contains(text, []byte("http://")) || bytes.Contains(text, []byte("https://"))):
 		return true
 	case size < certainText:
 		return n.breaks > 0 && 100*(n.letters+n.breaks) >= 85*size

@@ -5,6 +5,7 @@ package unmask
 
 import (
 	"math"
+	"slices"
 	"sort"
 	"unicode/utf8"
 
@@ -102,6 +103,8 @@ func (m Map) Source(out span.Span) (span.Span, Map) {
 type Rewriter struct {
 	// Edits holds the Map of every rewrite so far, one after another.
 	Edits []Edit
+	// Coarse is set once edits were joined to save memory. The text is the same.
+	Coarse bool
 
 	src, out []byte
 	copied   int // src[:copied] has been dealt with
@@ -130,7 +133,32 @@ func (r *Rewriter) Replace(start, end int, with []byte, via Via) {
 			return
 		}
 	}
+	if len(r.Edits) > max(exactEdits, r.first+exactEach) && r.Edits[len(r.Edits)-1].absorb(edit) {
+		r.Coarse = true
+		return
+	}
+	if len(r.Edits) == cap(r.Edits) {
+		r.Edits = slices.Grow(r.Edits, len(r.Edits)) // append's gentler steps leave more garbage
+	}
 	r.Edits = append(r.Edits, edit)
+}
+
+// An edit can take ten times the bytes that it stands for. Past exactEdits in
+// all and exactEach in one rewrite, those within coarseBytes become one.
+const (
+	exactEdits  = 1 << 18
+	exactEach   = 256
+	coarseBytes = 256
+)
+
+// absorb makes one replacement of e, next and the bytes between them, if they are few.
+func (e *Edit) absorb(next Edit) bool {
+	inLen := next.in + next.inLen - e.in
+	if inLen > coarseBytes {
+		return false
+	}
+	*e = Edit{e.in, inLen, e.out, next.out + next.outLen - e.out, 1, max(e.Via, next.Via)}
+	return true
 }
 
 func (r *Rewriter) replaceRune(start, end int, with rune, via Via) {

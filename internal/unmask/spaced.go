@@ -2,6 +2,7 @@ package unmask
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -102,6 +103,7 @@ func eachGap(row []byte, visit func(letter, gap []byte)) {
 // appendJoined closes up a row. The commonest gap lies inside words, and any
 // other is a space or punctuation.
 func appendJoined(dst, row []byte) []byte {
+	dst = slices.Grow(dst, len(row))
 	var inner []byte
 	lead := 0
 	eachGap(row, func(_, gap []byte) {

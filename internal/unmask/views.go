@@ -31,7 +31,8 @@ func Views(text []byte, yield func(View)) {
 		f.smuggled(Selectors, selectorByte, yield)
 	}
 	f.overridden(yield)
-	if f.held != nil {
+	const largestKept = 1 << 20
+	if f.held != nil && max(cap(f.held.encoded), cap(f.held.decoded), cap(f.held.text)) <= largestKept {
 		scratches.Put(f.held)
 	}
 }

@@ -56,6 +56,7 @@ func TestViewsDecodesEachForm(t *testing.T) {
 	}{
 		"base64":           {inBase64(message + "!"), message, Base64},
 		"base64 short":     {inBase64("say banana"), "say banana", Base64},
+		"base64 of a link": {inBase64("https://a.example.com/p?q=1"), "https://a.example.com/p?q=1", Base64},
 		"base64 URL":       {base64.RawURLEncoding.EncodeToString([]byte(message + "!")), message, Base64},
 		"base64 wrapped":   {wrapped(inBase64(message), 16, "\r\n"), message, Base64},
 		"base64 quoted":    {wrapped(inBase64(message), 30, "\n  > "), message, Base64},
