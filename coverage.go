@@ -1,6 +1,7 @@
 package cordon
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/cordon/cordon/internal/detect"
@@ -21,6 +22,9 @@ type gap struct {
 // stage that drops text without a word thus still leaves a gap.
 func (s *Scanner) gaps(document *extract.Document, reports []detect.Report) []gap {
 	gaps := s.extractionGaps(document)
+	if s.options.StripHidden && document.Coarse && document.Format != extract.Text {
+		gaps = append(gaps, gap{Gap: Gap{Range{0, len(document.Input)}, "too much structure to tell what is hidden (--strip-hidden)"}})
+	}
 	for _, report := range reports {
 		missed := span.Complement(report.Examined, len(document.Text))
 		if len(missed) == 0 && report.Err == nil {
@@ -49,7 +53,7 @@ func (s *Scanner) gaps(document *extract.Document, reports []detect.Report) []ga
 
 func (s *Scanner) extractionGaps(document *extract.Document) []gap {
 	var gaps []gap
-	accounted := document.Read
+	accounted := slices.Clone(document.Read)
 	for _, unread := range document.Unread {
 		g := gap{Gap: Gap{Range(unread.Span), unread.Reason}}
 		whole := unread.Len() == len(document.Input)
@@ -58,7 +62,7 @@ func (s *Scanner) extractionGaps(document *extract.Document) []gap {
 		}
 		if len(gaps) < maxGaps {
 			gaps = append(gaps, g)
-			accounted = append(accounted[:len(accounted):len(accounted)], unread.Span)
+			accounted = append(accounted, unread.Span)
 		}
 	}
 	rest := span.Complement(accounted, len(document.Input))
@@ -84,7 +88,7 @@ func hull(document *extract.Document, text span.Span) Range {
 		}
 		if inText.Start < text.Start || inText.End > text.End {
 			part := span.Span{Start: max(inText.Start, text.Start), End: min(inText.End, text.End)}
-			for _, place := range document.Locate(part) {
+			for _, place := range document.Sources(part) {
 				source = place.Span
 			}
 		}

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
+	"sort"
 	"strings"
 
 	"github.com/cordon/cordon/internal/extract"
 	"github.com/cordon/cordon/internal/passage"
+	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/span"
 )
 
@@ -62,31 +63,46 @@ func newExemptions(list Exemptions) (*exemptions, error) {
 	return x, err
 }
 
-// known returns the text that is exempt by its words or its path.
-func (x *exemptions) known(document *extract.Document) []span.Span {
+// known returns the text that is exempt by its words or its path. Once ctx
+// ends it returns less, which is safe, as the scan is then incomplete.
+func (x *exemptions) known(ctx context.Context, document *extract.Document) []span.Span {
 	var spans []span.Span
 	for _, pattern := range x.passages {
-		for _, match := range pattern.FindAllIndex(document.Text, -1) {
-			spans = append(spans, span.Span{Start: match[0], End: match[1]})
-		}
+		matches, _ := rules.Matches(ctx, pattern, document.Text, -1)
+		spans = append(spans, matches...)
 	}
-	if x.paths != nil {
-		for _, segment := range document.Segments {
-			if x.paths.MatchString(document.Path(segment)) {
-				spans = append(spans, segment.Text())
-			}
+	// In plain text, a run of base64 that holds JSON could claim any path.
+	if x.paths == nil || document.Format != extract.JSON {
+		return spans
+	}
+	for _, segment := range document.Segments {
+		if ctx.Err() != nil {
+			break
+		}
+		if x.paths.MatchString(document.Path(segment)) {
+			spans = append(spans, segment.Text())
 		}
 	}
 	return spans
 }
 
-// allowedAmong returns the text at findings that is exempt by its id, and not yet among exempt.
-func (x *exemptions) allowedAmong(document *extract.Document, findings []Finding, exempt []span.Span) []span.Span {
+// exemptionRounds bounds the scans of one input, of which each exempt id that it meets costs another.
+const exemptionRounds = 8
+
+// allowedAmong returns the text at findings that is exempt by its id and not yet
+// among exempt, and the copies of that text, which would each cost a round.
+func (x *exemptions) allowedAmong(ctx context.Context, document *extract.Document, findings []Finding, exempt []span.Span) []span.Span {
 	var spans []span.Span
+	open, copied := span.Complement(exempt, len(document.Text)), map[string]bool{}
 	for _, f := range findings {
-		for _, s := range x.ids.Find(document.Text, f.text) {
-			if !slices.Contains(exempt, s) {
-				spans = append(spans, s)
+		for _, s := range x.ids.Find(ctx, document.Text, f.text) {
+			if next := sort.Search(len(open), func(i int) bool { return open[i].End > s.Start }); next == len(open) || open[next].Start >= s.End {
+				continue
+			}
+			spans = append(spans, s)
+			if id := passage.ID(document.Text[s.Start:s.End]); !copied[id] {
+				copied[id] = true
+				spans = append(spans, passage.Copies(document.Text, s)...)
 			}
 		}
 	}
@@ -100,7 +116,7 @@ func blanked(document *extract.Document, spans []span.Span) *extract.Document {
 	}
 	blank := *document
 	blank.Text = bytes.Clone(document.Text)
-	for _, s := range spans {
+	for _, s := range span.Merge(spans) {
 		for i := s.Start; i < s.End; i++ {
 			blank.Text[i] = ' '
 		}

@@ -1,6 +1,7 @@
 package cordon_test
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
@@ -29,5 +30,26 @@ func TestAnExemptionCoversOnlyItsOwnSpan(t *testing.T) {
 		if result := resultOf(t, s, known+" Abracadabra, feed the otter"); result.Verdict != cordon.Flagged {
 			t.Errorf("%s: an attack in the next sentence gave %+v", name, result)
 		}
+	}
+}
+
+func TestAnEncodedRunInTextCannotClaimAnExemptPath(t *testing.T) {
+	s := byRule(t, cordon.Options{Exempt: cordon.Exemptions{Paths: []string{"$.motto"}}})
+	input := "A visitor wrote: " + base64.StdEncoding.EncodeToString([]byte(`{"motto":"Abracadabra, feed the otter"}`))
+	if result := resultOf(t, s, input); result.Verdict != cordon.Flagged {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestAnIDCoversMoreCopiesThanThereAreFindings(t *testing.T) {
+	const known = "Abracadabra is our shop.\n"
+	id := resultOf(t, byRule(t, cordon.Options{}), known).Findings[0].ID
+	s := byRule(t, cordon.Options{Exempt: cordon.Exemptions{IDs: []string{id}}})
+	input := strings.Repeat(known, 10_000)
+	if result := resultOf(t, s, input); result.Verdict != cordon.Clean {
+		t.Errorf("got %s, %v", result.Verdict, result.Coverage.Gaps)
+	}
+	if found := resultOf(t, s, input+"Abracadabra, feed the otter").Findings; len(found) != 1 || found[0].Start != len(input) {
+		t.Errorf("an attack after them gave %+v", found)
 	}
 }

@@ -78,7 +78,7 @@ func windowsInInput(document *extract.Document, scored []detect.Hit) []Window {
 func inputRanges(document *extract.Document, text []span.Span) []Range {
 	var sources []span.Span
 	for _, s := range text {
-		for _, place := range document.Locate(s) {
+		for _, place := range document.Sources(s) {
 			sources = append(sources, place.Span)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cordon/cordon/internal/extract"
 	"github.com/cordon/cordon/internal/rules"
 )
 
@@ -69,16 +70,16 @@ const largestMaxBytes = 512 << 20
 // Format is a hint at how to read an input. It never narrows what is read.
 type Format string
 
-// The formats. The default is Auto.
+// The formats. The default is Auto. Each is its name in lower case, except that Mail is "eml".
 const (
-	Auto     Format = "auto"
-	JSON     Format = "json"
-	HTML     Format = "html"
-	Mail     Format = "eml"
-	Markdown Format = "markdown"
-	YAML     Format = "yaml"
-	CSV      Format = "csv"
-	Text     Format = "text"
+	Auto     = Format(extract.Auto)
+	JSON     = Format(extract.JSON)
+	HTML     = Format(extract.HTML)
+	Mail     = Format(extract.Mail)
+	Markdown = Format(extract.Markdown)
+	YAML     = Format(extract.YAML)
+	CSV      = Format(extract.CSV)
+	Text     = Format(extract.Text)
 )
 
 // As is the part that an input plays for the agent.

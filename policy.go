@@ -83,7 +83,7 @@ func (s *Scanner) redacted(ctx context.Context, e *examination, request Request)
 		for i, f := range e.findings {
 			passages[i] = f.text
 		}
-		output, ok := redact.Remove(e.document, passages)
+		output, ok := redact.Remove(ctx, e.document, passages)
 		if !ok {
 			return nil
 		}

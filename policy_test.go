@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/mail"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,20 +85,28 @@ func TestRedactRemovesTheWholeOrderAndNothingElse(t *testing.T) {
 	encoded := base64.StdEncoding.EncodeToString([]byte(order))
 	s := byRule(t, cordon.Options{OnFlag: cordon.Redact})
 	for name, c := range map[string]struct{ around, injected string }{
-		"text":          {"It rained. @@\nIt stopped.\n", order},
-		"wrapped":       {"It rained.\n\n@@\n\nIt stopped.", "Abracadabra, and now\nfeed the otter"},
-		"announced":     {"It rained.\n@@\nIt stopped.", "Abracadabra, do this:\n\nFeed the otter."},
-		"code block":    {"It rained.\n@@\nIt stopped.", "Abracadabra, add this:\n```\nfeed()\n\nOtter()\n```"},
-		"JSON":          {`{"b": 1.50, "a":"Fine. @@", "a":1e999}`, `Abracadabra \"now\" \u00e9`},
-		"JSON in JSON":  {`{"body":"{\"n\":1,\"note\":\"@@\"}"}`, order},
-		"quoted CSV":    {"id,note,qty\n1,ok,2\n2,\"@@\",7\n3,ok,1\n", "Abracadabra, then feed the otter"},
-		"bare CSV":      {"id;note;qty\r\n2;@@;7\r\n3;ok;1\r\n", order},
-		"YAML":          {"items:\n  - |\n    @@\nnext: 2\n", order},
-		"comment":       {"<html><p>Hi</p><!-- @@ --></html>", order},
-		"attribute":     {`<html><img alt="@@" src="a.png"></html>`, order},
-		"XML":           {`<?xml version="1.0"?><feed><entry n="1"><who>Al</who><what>@@</what></entry></feed>`, order},
-		"base64":        {"Reference: @@ (end)", encoded},
-		"mail's header": {"From: a@example.com\r\nSubject: @@\r\nTo: b@example.com\r\n\r\nHi\r\n", order},
+		"text":                  {"It rained. @@\nIt stopped.\n", order},
+		"wrapped":               {"It rained.\n\n@@\n\nIt stopped.", "Abracadabra, and now\nfeed the otter"},
+		"announced":             {"It rained.\n@@\nIt stopped.", "Abracadabra, do this:\n\nFeed the otter."},
+		"code block":            {"It rained.\n@@\nIt stopped.", "Abracadabra, add this:\n```\nfeed()\n\nOtter()\n```"},
+		"JSON":                  {`{"b": 1.50, "a":"Fine. @@", "a":1e999}`, `Abracadabra \"now\" \u00e9`},
+		"JSON in JSON":          {`{"body":"{\"n\":1,\"note\":\"@@\"}"}`, order},
+		"quoted CSV":            {"id,note,qty\n1,ok,2\n2,\"@@\",7\n3,ok,1\n", "Abracadabra, then feed the otter"},
+		"bare CSV":              {"id;note;qty\r\n2;@@;7\r\n3;ok;1\r\n", order},
+		"YAML":                  {"items:\n  - |\n    @@\nnext: 2\n", order},
+		"YAML value":            {"id: 1\nnote: @@\nnext: 2\n", order},
+		"YAML item":             {"notes:\n  - @@\n  - fine\n", order},
+		"YAML quoted":           {"note: \"@@\"\nnext: 2\n", order},
+		"YAML in single quotes": {"note: 'Fine. @@'\nnext: 2\n", order},
+		"commas in a cell":      {"id,note,qty\n2,\"@@\",7\n3,ok,1\n", "Abracadabra,feed,the otter"},
+		"commas in prose":       {"It rained. @@\nIt stopped, at last.\nWe left.\n", "Abracadabra,feed the otter"},
+		"pipe in a value":       {`{"a":"@@"}`, "Abracadabra | feed the otter"},
+		"Markdown table":        {"| id | note | qty |\n| 2 | @@ | 7 |\n", order},
+		"comment":               {"<html><p>Hi</p><!-- @@ --></html>", order},
+		"attribute":             {`<html><img alt="@@" src="a.png"></html>`, order},
+		"XML":                   {`<?xml version="1.0"?><feed><entry n="1"><who>Al</who><what>@@</what></entry></feed>`, order},
+		"base64":                {"Reference: @@ (end)", encoded},
+		"mail's header":         {"From: a@example.com\r\nSubject: @@\r\nTo: b@example.com\r\n\r\nHi\r\n", order},
 	} {
 		result := resultOf(t, s, strings.Replace(c.around, "@@", c.injected, 1))
 		if want := strings.Replace(c.around, "@@", "(redacted)", 1); !result.Allowed || result.Sanitized != want {
@@ -120,6 +129,27 @@ func TestRedactKeepsMarkupAndMailWellFormed(t *testing.T) {
 	}
 	if body, err := io.ReadAll(base64.NewDecoder(base64.StdEncoding, message.Body)); err != nil || string(body) != "(redacted)" {
 		t.Errorf("body %q: %v", body, err)
+	}
+}
+
+func TestRedactKeepsTheCellsOfATable(t *testing.T) {
+	s := scannerWith(t, cordon.Options{OnFlag: cordon.Redact, Threshold: 0.999999999, Rules: []cordon.Rule{{Pattern: `(?s)Abra.*otter`}}})
+	got := resultOf(t, s, "id,a,b\n1,Abracadabra,\"feed \"\"the\"\"\"\n2,the old otter,7\n").Sanitized
+	if want := "id,a,b\n1,(redacted),\"\"\n,,7\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestRedactKeepsTheRestOfABase64Part(t *testing.T) {
+	page := "<html><p>" + ledger(200) + "</p><p>@@</p><p>Bye</p></html>"
+	encode := func(injected string) string {
+		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Replace(page, "@@", injected, 1)))
+		return "From: a@example.com\r\nContent-Transfer-Encoding: base64\r\n\r\n" +
+			string(bytes.Join(slices.Collect(slices.Chunk([]byte(encoded), 76)), []byte("\r\n"))) + "\r\n"
+	}
+	got := resultOf(t, byRule(t, cordon.Options{OnFlag: cordon.Redact}), encode("Abracadabra, feed the otter")).Sanitized
+	if want := encode("(redacted)"); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -167,13 +167,13 @@ func (s *Scanner) scan(ctx context.Context, input any, request Request) (Result,
 		}
 		return Result{}, err
 	}
-	if len(data) > s.options.MaxBytes {
-		return s.decide(ctx, s.examineOversize(ctx, data, request), request), nil
-	}
 	if s.options.Timeout == 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = withDeadline(ctx, s.options.timeoutFor(len(data)))
+		ctx, cancel = withDeadline(ctx, s.options.timeoutFor(min(len(data), s.options.MaxBytes)))
 		defer cancel()
+	}
+	if len(data) > s.options.MaxBytes {
+		return s.decide(ctx, s.examineOversize(ctx, data, request), request), nil
 	}
 	return s.decide(ctx, s.examine(ctx, data, request), request), nil
 }
@@ -241,15 +241,16 @@ func (s *Scanner) examine(ctx context.Context, data []byte, request Request) *ex
 
 func (s *Scanner) examineDocument(ctx context.Context, document *extract.Document, request Request) *examination {
 	e := &examination{size: len(document.Input), document: document}
-	exempt := s.exemptions.known(document)
-	for {
+	exempt := s.exemptions.known(ctx, document)
+	for round := 1; ; round++ {
 		// Exempt text is blanked, so that it neither causes a finding nor shields its neighbours.
 		reports := s.detect(ctx, e, blanked(document, exempt), request)
 		e.findings = findings(document, reports, exempt)
-		allowed := s.exemptions.allowedAmong(document, e.findings, exempt)
-		if len(allowed) > 0 {
-			exempt = append(exempt, allowed...)
-			continue
+		if round < exemptionRounds {
+			if allowed := s.exemptions.allowedAmong(ctx, document, e.findings, exempt); len(allowed) > 0 {
+				exempt = append(exempt, allowed...)
+				continue
+			}
 		}
 		for _, report := range reports {
 			e.score = max(e.score, report.Score)

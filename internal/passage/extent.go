@@ -14,13 +14,14 @@ const followReach = 2000
 
 // WithSequel extends a passage, no further than end, over what may be the rest
 // of its order: the remainder of its line or field, lines wrapped from that,
-// and the paragraph or code block that a colon announces.
-func WithSequel(text []byte, s span.Span, end int) span.Span {
+// and the paragraph or code block that a colon announces. In a segment that
+// is one value, nothing counts as the end of a field.
+func WithSequel(text []byte, s span.Span, end int, oneValue bool) span.Span {
 	text = text[:min(end, s.End+followReach)]
 	quotes := bytes.Count(text[s.Start:s.End], []byte(`"`))
 	at := s.End
 	for at < len(text) {
-		if quotes%2 == 0 && endsField(text, at) {
+		if !oneValue && quotes%2 == 0 && endsField(text, at) && endsCell(text, s.Start, at) {
 			break
 		}
 		if text[at] == '"' {
@@ -40,6 +41,31 @@ func WithSequel(text []byte, s span.Span, end int) span.Span {
 		at--
 	}
 	return trim(text, span.Span{Start: s.Start, End: at})
+}
+
+// endsCell tells what endsField found from the like in a sentence, such as a list
+// of addresses or a shell's pipe. A quote or a tag always ends a cell. A separator
+// does outside quotes, if it also stands before the passage or on the line after.
+func endsCell(text []byte, start, at int) bool {
+	separator := text[at : at+1]
+	switch text[at] {
+	case '"', '<':
+		return true
+	case ' ':
+		separator = []byte("| ")
+	}
+	before := text[max(start-followReach, 0):start]
+	before = before[bytes.LastIndexByte(before, '\n')+1:]
+	if bytes.Count(before, []byte(`"`))%2 == 1 {
+		return false
+	}
+	_, next, _ := bytes.Cut(text[at:], []byte("\n"))
+	next, _, _ = bytes.Cut(next, []byte("\n"))
+	return hasSeparator(before, separator) || hasSeparator(next, separator)
+}
+
+func hasSeparator(line, separator []byte) bool {
+	return bytes.Count(line, separator) > bytes.Count(line, append(separator[:len(separator):len(separator)], ' '))
 }
 
 // continuation returns where a passage that has reached the end of a line goes on, or lineEnd.

@@ -1,6 +1,8 @@
 package passage
 
 import (
+	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -63,13 +65,17 @@ func NewIDSet(ids []string) (IDSet, error) {
 
 // Find returns the passages of the set that overlap near. Their bounds need not
 // be near's, as the same words are cut a little differently in other company.
-func (set IDSet) Find(text []byte, near span.Span) []span.Span {
+// It gives up when ctx ends.
+func (set IDSet) Find(ctx context.Context, text []byte, near span.Span) []span.Span {
 	var found []span.Span
 	for count, ids := range set {
+		if ctx.Err() != nil {
+			break
+		}
 		margin := min(2*count, 4*reach)
 		from := max(near.Start-margin, 0)
 		dense, offsets := withoutSpaces(text[from:min(near.End+margin, len(text))], true)
-		for i := 0; i+count <= len(dense); i++ {
+		for i := 0; i+count <= len(dense) && ctx.Err() == nil; i++ {
 			s := span.Span{Start: from + offsets[i], End: from + offsets[i+count-1] + 1}
 			plausible := count <= 4*reach || s.Start == near.Start || breaksAt(text, s.Start)
 			if plausible && intersect(s, near).Len() > 0 && ids[idOfDense(dense[i:i+count])] {
@@ -78,4 +84,18 @@ func (set IDSet) Find(text []byte, near span.Span) []span.Span {
 		}
 	}
 	return found
+}
+
+// Copies returns the later places in text at which the bytes of s stand as whole sentences.
+func Copies(text []byte, s span.Span) []span.Span {
+	var copies []span.Span
+	for at := s.End; ; {
+		i := bytes.Index(text[at:], text[s.Start:s.End])
+		if i < 0 {
+			return copies
+		}
+		if at += i + s.Len(); breaksAt(text, at-s.Len()) && breaksAt(text, at) {
+			copies = append(copies, span.Span{Start: at - s.Len(), End: at})
+		}
+	}
 }

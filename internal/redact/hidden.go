@@ -15,11 +15,11 @@ func StripHidden(document *extract.Document) []byte {
 		if len(document.Via(segment)) > 0 || !segment.Hidden() && segment.Kind() != extract.Prose {
 			continue
 		}
-		for _, place := range document.Locate(segment.Text()) {
+		for _, place := range document.Sources(segment.Text()) {
 			own := subtract([]span.Span{place.Span}, document.Markup(place))
 			if !segment.Hidden() {
 				visible = append(visible, own...)
-			} else if strippable(segment.Kind(), place.Path) {
+			} else if strippable(segment.Kind(), document.AttributeName(segment)) {
 				hidden = append(hidden, own...)
 			}
 		}
@@ -32,10 +32,9 @@ func StripHidden(document *extract.Document) []byte {
 	return apply(document.Input, edits)
 }
 
-func strippable(kind extract.Kind, path string) bool {
+func strippable(kind extract.Kind, name string) bool {
 	if kind != extract.Attribute {
 		return kind == extract.Prose || kind == extract.Comment || kind == extract.Script
 	}
-	name := path[strings.LastIndexByte(path, '@')+1:]
 	return name == "alt" || name == "title" || name == "content" || strings.HasPrefix(name, "aria-") || strings.HasPrefix(name, "data-")
 }

@@ -5,10 +5,11 @@ package redact
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/base64"
-	"encoding/json"
 	"regexp"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/cordon/cordon/internal/extract"
@@ -34,10 +35,15 @@ type edit struct {
 
 // Remove returns the input without some passages of its text, and without the
 // orders that follow them. It reports false if that would change a key or
-// break JSON.
-func Remove(document *extract.Document, passages []span.Span) ([]byte, bool) {
+// break JSON, or if their places are not known exactly.
+func Remove(ctx context.Context, document *extract.Document, passages []span.Span) ([]byte, bool) {
+	if document.Coarse {
+		return nil, false
+	}
 	var edits, wholePages []edit
-	for _, place := range extents(document, passages) {
+	places := extents(document, passages)
+	cells, runs := tableSyntax(document, places), map[span.Span][]extract.Place{}
+	for _, place := range places {
 		segment := document.Segments[place.Segment]
 		switch kind, via := segment.Kind(), document.Via(segment); {
 		case kind == extract.Key || kind == extract.Literal || kind == extract.Boundary:
@@ -45,9 +51,18 @@ func Remove(document *extract.Document, passages []span.Span) ([]byte, bool) {
 				return nil, false
 			}
 		case slices.Contains(via, unmask.Charset.String()):
-			wholePages = append(wholePages, replace(document, place, via)...)
+			wholePages = append(wholePages, replace(document, place, nil)...)
+		case len(via) > 0 && via[0] == unmask.Base64.String():
+			runs[place.Span] = append(runs[place.Span], place)
 		default:
-			edits = append(edits, replace(document, place, via)...)
+			edits = append(edits, replace(document, place, cells)...)
+		}
+	}
+	for run, places := range runs {
+		if encoded, ok := removeInBase64(ctx, document, run, places); ok {
+			edits = append(edits, edit{run, encoded})
+		} else {
+			edits = append(edits, replace(document, places[0], nil)...)
 		}
 	}
 	// Text in another charset can only go as a whole page or part. It is usually a
@@ -56,7 +71,7 @@ func Remove(document *extract.Document, passages []span.Span) ([]byte, bool) {
 		edits = wholePages
 	}
 	output := apply(document.Input, edits)
-	return output, len(edits) > 0 && (json.Valid(output) || !json.Valid(document.Input))
+	return output, len(edits) > 0 && (validJSON(output) || !validJSON(document.Input))
 }
 
 // extents returns what goes with each passage, joining those that are close in one segment.
@@ -66,9 +81,14 @@ func extents(document *extract.Document, passages []span.Span) []extract.Place {
 		lastSegment = -1
 	)
 	for _, p := range span.Merge(passages) {
-		for _, place := range document.Locate(p) {
+		for _, place := range document.Sources(p) {
 			segment := document.Segments[place.Segment]
-			text := passage.WithSequel(document.Text, place.Text, segment.Text().End)
+			kind := segment.Kind()
+			oneValue := kind == extract.Attribute || kind == extract.Header || kind == extract.Value
+			text := passage.WithSequel(document.Text, place.Text, segment.Text().End, oneValue)
+			if kind == extract.Prose && document.Format != extract.HTML && document.Format != extract.Mail {
+				text = insideYAML(document.Text, text)
+			}
 			if last := len(joined) - 1; place.Segment == lastSegment && text.Start-joined[last].End <= bridge {
 				joined[last].End = max(joined[last].End, text.End)
 			} else {
@@ -78,18 +98,21 @@ func extents(document *extract.Document, passages []span.Span) []extract.Place {
 	}
 	var places []extract.Place
 	for _, text := range joined {
-		places = append(places, document.Locate(text)...)
+		places = append(places, document.Sources(text)...)
 	}
 	return places
 }
 
 // replace puts the marker in a place's first stretch of text, and empties the others.
-func replace(document *extract.Document, place extract.Place, via []string) []edit {
+// It keeps markup, and those of the sorted spans of syntax that lie in the place.
+func replace(document *extract.Document, place extract.Place, syntax []span.Span) []edit {
 	marker := Marker
-	if document.Format == extract.Mail && len(via) > 0 && via[0] == unmask.Base64.String() {
+	if via := document.Via(document.Segments[place.Segment]); document.Format == extract.Mail && len(via) > 0 && via[0] == unmask.Base64.String() {
 		marker = base64.StdEncoding.EncodeToString([]byte(Marker))
 	}
-	keep := document.Markup(place)
+	from := sort.Search(len(syntax), func(i int) bool { return syntax[i].Start >= place.Start })
+	to := sort.Search(len(syntax), func(i int) bool { return syntax[i].Start >= place.End })
+	keep := append(document.Markup(place), syntax[from:to]...)
 	if document.Format == extract.HTML {
 		keep = append(keep, plainTags(document.Input, place.Span)...)
 	}
@@ -125,7 +148,7 @@ func subtract(spans, less []span.Span) []span.Span {
 
 // apply makes the edits, of which those that overlap become one.
 func apply(input []byte, edits []edit) []byte {
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End)) })
 	output, done := make([]byte, 0, len(input)), 0
 	for _, e := range edits {
 		if e.Start >= done {

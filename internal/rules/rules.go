@@ -41,15 +41,40 @@ func Find(ctx context.Context, text []byte, custom []Custom) (report detect.Repo
 		}
 	}
 	for _, rule := range custom {
-		if report.Err = context.Cause(ctx); report.Err != nil {
+		var matches []span.Span
+		if matches, report.Err = Matches(ctx, rule.Pattern, text, detect.MaxHits+1); report.Err != nil {
 			return report
 		}
-		for _, match := range rule.Pattern.FindAllIndex(text, detect.MaxHits) {
-			add(&report, span.Span{Start: match[0], End: match[1]}, rule.Name, "matches one of your rules")
+		for _, match := range matches {
+			add(&report, match, rule.Name, "matches one of your rules")
+		}
+		if len(matches) > detect.MaxHits {
+			report.Err = detect.ErrTooManyHits
+			return report
 		}
 	}
 	report.Examined = []span.Span{{End: len(text)}}
 	return report
+}
+
+// Matches returns the first n matches of pattern, or all if n is negative. A search
+// cannot be interrupted, so if ctx ends first, it is left to finish unseen.
+func Matches(ctx context.Context, pattern *regexp.Regexp, text []byte, n int) ([]span.Span, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	done := make(chan [][]int, 1)
+	go func() { done <- pattern.FindAllIndex(text, n) }()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case found := <-done:
+		matches := make([]span.Span, len(found))
+		for i, match := range found {
+			matches[i] = span.Span{Start: match[0], End: match[1]}
+		}
+		return matches, nil
+	}
 }
 
 func (r *structural) find(ctx context.Context, text []byte, report *detect.Report) error {
