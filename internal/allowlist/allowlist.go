@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/cordon/cordon/internal/atomicfile"
 	"github.com/cordon/cordon/internal/passage"
 )
 
@@ -70,21 +71,10 @@ func Remove(id string) error {
 	return save(slices.DeleteFunc(ids, func(other string) bool { return other == id }))
 }
 
-// save renames a new file into place, so that a running hook never reads half of one.
 func save(ids []string) error {
 	path, err := Path()
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	next := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err = os.WriteFile(next, []byte(strings.Join(ids, "\n")+"\n"), 0o600); err == nil {
-		err = os.Rename(next, path)
-	}
-	if err != nil {
-		_ = os.Remove(next)
-	}
-	return err
+	return atomicfile.Write(path, []byte(strings.Join(ids, "\n")+"\n"), 0o600)
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/cordon/cordon/internal/atomicfile"
 )
 
 // editSettings leaves every byte that edit does not change, and writes nothing if that is all of them.
@@ -39,7 +41,7 @@ func (h *Host) editSettings(path string, edit func(root node) error) (bool, erro
 	if hadMark {
 		edited = append([]byte(byteOrderMark), edited...)
 	}
-	return true, replaceFile(target, edited, mode)
+	return true, atomicfile.Write(target, edited, mode)
 }
 
 func (h *Host) parseSettings(text []byte) (node, error) {
@@ -76,23 +78,4 @@ func resolve(path string) (target string, mode fs.FileMode, err error) {
 		return "", 0, fmt.Errorf("%s is not a regular file", path)
 	}
 	return target, info.Mode().Perm(), nil
-}
-
-// replaceFile renames a whole new file into place, so that a running host never reads half of one.
-func replaceFile(path string, data []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".cordon-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
 }
