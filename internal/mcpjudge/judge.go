@@ -6,29 +6,34 @@ import (
 	"log/slog"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/mcpwire"
+	"github.com/cordon/cordon/internal/recent"
 )
 
-// remembered bounds the tools, and the tasks, that a server can make a Judge keep.
-const remembered = 10_000
+// These bound the tools, and the tasks, that a server can make a Judge keep.
+const (
+	remembered      = 10_000
+	rememberedBytes = 64 << 20
+)
 
 // A Judge judges the messages of one server. It is safe for concurrent use.
 type Judge struct {
 	scanner *cordon.Scanner
 	log     *slog.Logger
-	tools   *lru.Cache[string, tool]
-	tasks   *lru.Cache[string, string] // the tool that started each task
+	tools   *recent.Cache[tool]
+	tasks   *recent.Cache[string] // the tool that started each task
 }
 
 // New returns a Judge that logs what it withholds, without the text.
 func New(scanner *cordon.Scanner, log *slog.Logger) *Judge {
-	tools, _ := lru.New[string, tool](remembered) // only a size below 1 fails
-	tasks, _ := lru.New[string, string](remembered)
-	return &Judge{scanner: scanner, log: log, tools: tools, tasks: tasks}
+	return &Judge{
+		scanner: scanner, log: log,
+		tools: recent.New(remembered, rememberedBytes, func(t tool) int { return len(t.inputSchema) + len(t.outputSchema) }),
+		tasks: recent.New(remembered, rememberedBytes, func(tool string) int { return len(tool) }),
+	}
 }
 
 // instructing holds the methods whose text is meant to instruct. All other text is data.
@@ -64,15 +69,21 @@ func (j *Judge) Call(request mcpwire.Message) (call Call, refusal string) {
 	case call.method == "tools/call":
 		call.tool = strings.Clone(mcpwire.Member(request.Params, "name").Str)
 		call.toolResult = !mcpwire.Member(request.Params, "task").IsObject()
-		if known, _ := j.tools.Get(call.tool); known.notice != "" {
+		if known := j.listed(call.tool); known.notice != "" {
 			return call, call.refusal(known.notice)
 		}
 	case strings.HasPrefix(call.method, "tasks/"):
 		call.task = mcpwire.Member(request.Params, "taskId").Str
-		call.tool, _ = j.tasks.Get(call.task)
+		call.tool = j.taskTool(request)
 		call.toolResult = call.method == "tasks/result"
 	}
 	return call, ""
+}
+
+// taskTool returns the tool that started the task which a request names, or "".
+func (j *Judge) taskTool(request mcpwire.Message) string {
+	tool, _ := j.tasks.Get(recent.KeyOf(mcpwire.Member(request.Params, "taskId").Str))
+	return tool
 }
 
 // refusal has no structuredContent, which some clients validate even in an error.
@@ -160,7 +171,7 @@ func (j *Judge) greeting(ctx context.Context, result string) (string, error) {
 // Request returns what the client gets for a server's request or notification.
 // An error means nothing, and its text is the notice.
 func (j *Judge) Request(ctx context.Context, request mcpwire.Message) (string, error) {
-	tool, _ := j.tasks.Get(mcpwire.Member(request.Params, "taskId").Str)
+	tool := j.taskTool(request)
 	judged, err := j.inspection(scanRequest(request.Method, tool)).json(ctx, request.Raw)
 	if err == nil && judged != request.Raw {
 		after, parseErr := mcpwire.Parse(judged)

@@ -2,13 +2,13 @@ package mcpjudge
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/mcpwire"
+	"github.com/cordon/cordon/internal/recent"
 )
 
 // A tool is what the latest listing said of one.
@@ -18,11 +18,13 @@ type tool struct {
 	notice string
 }
 
-// InputSchema returns a listed tool's input schema, or nothing.
-func (j *Judge) InputSchema(name string) string {
-	known, _ := j.tools.Get(name)
-	return known.inputSchema
+func (j *Judge) listed(name string) tool {
+	known, _ := j.tools.Get(recent.KeyOf(name))
+	return known
 }
+
+// InputSchema returns a listed tool's input schema, or nothing.
+func (j *Judge) InputSchema(name string) string { return j.listed(name).inputSchema }
 
 // list drops the entries that keep a list from being allowed.
 func (j *Judge) list(ctx context.Context, call Call, result, key string) (string, error) {
@@ -78,7 +80,7 @@ func (j *Judge) toolList(ctx context.Context, result string) (string, error) {
 		}
 	}
 	for name, known := range listed {
-		j.tools.Add(strings.Clone(name), known)
+		j.tools.Add(recent.KeyOf(name), known)
 	}
 	if !changed {
 		return result, nil
@@ -94,11 +96,8 @@ func (j *Judge) toolList(ctx context.Context, result string) (string, error) {
 
 func toolName(definition string) string { return mcpwire.Member(gjson.Parse(definition), "name").Str }
 
-// plainName is the form that MCP recommends. Any other name is kept out of the audit log.
-var plainName = regexp.MustCompile(`^[\w./-]{1,128}$`)
-
 func (j *Judge) definition(ctx context.Context, name, definition string) (string, error) {
-	judged, err := j.inspection(cordon.Request{As: cordon.Instructions, Tool: plainName.FindString(name)}).json(ctx, definition)
+	judged, err := j.inspection(cordon.Request{As: cordon.Instructions, Tool: mcpwire.PlainName(name)}).json(ctx, definition)
 	if err == nil && toolName(judged) != name {
 		return "", errUnfit
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/mcpwire"
+	"github.com/cordon/cordon/internal/recent"
 )
 
 // toolResult judges what a tool returned, or the task that stands for it.
@@ -28,7 +29,7 @@ func (j *Judge) toolResult(ctx context.Context, call Call, result string) (strin
 	}
 	task := cmp.Or(mcpwire.Member(after, "task", "taskId").Str, mcpwire.Member(after, "taskId").Str)
 	if task != "" && call.method == "tools/call" {
-		j.tasks.Add(strings.Clone(task), call.tool)
+		j.tasks.Add(recent.KeyOf(task), call.tool)
 	}
 	return withNotices(after, in.notices), nil
 }
@@ -54,7 +55,7 @@ func (j *Judge) checkOutput(tool string, before, after gjson.Result) error {
 	if before.Raw == after.Raw {
 		return nil
 	}
-	known, _ := j.tools.Get(tool)
+	known := j.listed(tool)
 	structured := mcpwire.Member(after, "structuredContent").Raw
 	if known.outputSchema == "" || structured == mcpwire.Member(before, "structuredContent").Raw || conforms(structured, known.outputSchema) {
 		return nil

@@ -3,24 +3,18 @@ package mcpproxy
 import (
 	"io"
 	"iter"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/cordon/cordon/internal/mcpwire"
 )
 
 // An event is one block of a stream of server-sent events. One with no fields is a keep-alive.
 type event struct {
+	// These are kept only in a form that has no room for a sentence.
 	name, id, retry string
 	data            frame
 }
-
-// A field other than data is kept only in a form that has no room for a sentence.
-var (
-	eventName  = regexp.MustCompile(`^\w{1,16}$`)
-	eventID    = regexp.MustCompile(`^[!-~]{1,512}$`)
-	eventRetry = regexp.MustCompile(`^\d{1,9}$`)
-)
 
 // events returns the complete events of r. It stops after one that is past the
 // limit. The SSE libraries' plain readers drop retry and keep-alives, which a relay needs.
@@ -35,11 +29,11 @@ func events(r io.Reader, limit int) iter.Seq[event] {
 				data.WriteString(value)
 				data.WriteByte('\n')
 			case "event":
-				e.name = eventName.FindString(value)
+				e.name = mcpwire.Token(value, 16, func(c rune) bool { return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) })
 			case "id":
-				e.id = eventID.FindString(value)
+				e.id = mcpwire.Token(value, 512, unicode.IsPrint)
 			case "retry":
-				e.retry = eventRetry.FindString(value)
+				e.retry = mcpwire.Token(value, 9, unicode.IsDigit)
 			}
 			switch {
 			case line.err != nil || data.Len() > limit+1:
