@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/mcpwire"
 )
 
 // asContext shortens the user's request for a reviewer, since it goes with every later message.
@@ -43,59 +43,6 @@ func (m message) as() cordon.As {
 		return cordon.Prompt
 	}
 	return cordon.Data
-}
-
-// content is a string, or a list of parts.
-type content struct {
-	texts []string
-	// attachments has each other part's file if it holds one, and otherwise its JSON.
-	attachments []string
-}
-
-func (c *content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if decoder.PeekKind() == '"' {
-		c.texts = make([]string, 1)
-		return json.UnmarshalDecode(decoder, &c.texts[0])
-	}
-	var parts []jsontext.Value
-	if err := json.UnmarshalDecode(decoder, &parts); err != nil {
-		return err
-	}
-	for _, raw := range parts {
-		var p part
-		if err := json.Unmarshal(raw, &p, jsontext.AllowInvalidUTF8(true)); err == nil && p.Text != nil {
-			c.texts = append(c.texts, *p.Text)
-		} else {
-			c.attachments = append(c.attachments, cmp.Or(p.file(), string(raw)))
-		}
-	}
-	return nil
-}
-
-type part struct {
-	Text  *string `json:"text"`
-	Image struct {
-		URL string `json:"url"`
-	} `json:"image_url"`
-	Audio struct {
-		Data string `json:"data"`
-	} `json:"input_audio"`
-	File struct {
-		Data string `json:"file_data"`
-	} `json:"file"`
-}
-
-// file returns the bytes that p holds in base64, bare or in a data URL, or "".
-func (p part) file() string {
-	encoded := cmp.Or(p.Image.URL, p.Audio.Data, p.File.Data)
-	if header, data, ok := strings.Cut(encoded, ";base64,"); ok && strings.HasPrefix(header, "data:") {
-		encoded = data
-	}
-	decoded, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return ""
-	}
-	return string(decoded)
 }
 
 // An origin is what in a request an item stands for.
@@ -135,30 +82,37 @@ func (q *inquiry) addMessages(messages []message, prompts bool) {
 		for _, call := range m.ToolCalls {
 			called[call.ID] = call.Function.Name
 		}
-		text, request := strings.Join(m.Content.texts, "\n"), cordon.Request{As: m.as()}
-		if request.As == cordon.Prompt {
+		text, own := strings.Join(m.Content.texts, "\n"), cordon.Request{As: m.as()}
+		data := cordon.Request{As: cordon.Data, Tool: mcpwire.PlainName(cmp.Or(called[m.ToolCallID], m.Name)), Context: asked}
+		if own.As == cordon.Data {
+			own = data
+		} else if own.As == cordon.Prompt && text != "" {
 			asked = asContext(text)
 		}
-		if request.As == cordon.Data {
-			request.Tool, request.Context = cmp.Or(called[m.ToolCallID], m.Name), asked
-		} else if request.As == "" || !prompts {
-			continue
+		scanned := own.As == cordon.Data || own.As == cordon.Prompt && prompts
+		if scanned && len(m.Content.texts) > 0 {
+			q.add(origin{fromMessage, i}, text, own)
 		}
-		if len(m.Content.texts) > 0 {
-			q.add(origin{fromMessage, i}, text, request)
-		}
-		for _, attachment := range m.Content.attachments {
-			q.add(origin{fromAttachment, i}, attachment, request)
+		for _, a := range m.Content.attachments {
+			if a.isResult {
+				q.add(origin{fromAttachment, i}, a.text, data)
+			} else if own.Media = a.media; scanned {
+				q.add(origin{fromAttachment, i}, a.text, own)
+			}
 		}
 	}
 }
 
 func (q *inquiry) addTools(tools []jsontext.Value) {
 	for i, tool := range tools {
-		var definition struct {
-			Function named `json:"function"`
-		}
-		_ = json.Unmarshal(tool, &definition) // a provider's own tool has another shape, and is scanned all the same
-		q.add(origin{fromTool, i}, string(tool), cordon.Request{As: cordon.Instructions, Tool: definition.Function.Name})
+		q.add(origin{fromTool, i}, string(tool), cordon.Request{As: cordon.Instructions, Tool: mcpwire.PlainName(toolName(tool))})
 	}
+}
+
+func toolName(tool jsontext.Value) string {
+	var definition struct {
+		Function named `json:"function"`
+	}
+	_ = json.Unmarshal(tool, &definition) // a provider's own tool has another shape, and is scanned all the same
+	return definition.Function.Name
 }

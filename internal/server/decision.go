@@ -57,7 +57,7 @@ func (s *Server) decideAll(ctx context.Context, items []item) ([]decision, error
 
 func (s *Server) decide(ctx context.Context, it item) (decision, error) {
 	key := keyOf(it)
-	if d, ok := s.cache.get(key); ok {
+	if d, ok := s.cache.Get(key); ok {
 		s.meters.cacheHits.Inc()
 		return d, s.audit.recordReuse(it.request, d)
 	}
@@ -65,7 +65,7 @@ func (s *Server) decide(ctx context.Context, it item) (decision, error) {
 	d := decision{r.ID, r.Verdict, r.Allowed, r.Score, r.Sanitized, r.Notice}
 	// A flagged result may have gaps too, and a cancellation may have cut its redaction short.
 	if err == nil && len(r.Coverage.Gaps) == 0 && ctx.Err() == nil {
-		s.cache.add(key, d)
+		s.cache.Add(key, d)
 	}
 	return d, err
 }

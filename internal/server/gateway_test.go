@@ -9,7 +9,7 @@ import (
 	"github.com/cordon/cordon"
 )
 
-const recent = "1.108.36"
+const recentVersion = "1.108.36"
 
 func TestLiteLLM(t *testing.T) {
 	png := object{"type": "image_url", "image_url": object{
@@ -20,7 +20,7 @@ func TestLiteLLM(t *testing.T) {
 		"texts":               list{attack, attack, attack},
 		"structured_messages": list{say("system", attack), say("user", attack), say("assistant", attack)},
 	}
-	pictured := object{"litellm_version": recent, "texts": list{dull}, "structured_messages": toolTurn(list{textPart(dull), png})}
+	pictured := object{"litellm_version": recentVersion, "texts": list{dull}, "structured_messages": toolTurn(list{textPart(dull), png})}
 	none := []string{`{"action":"NONE"}`}
 	for name, c := range map[string]struct {
 		config  Config
@@ -41,14 +41,31 @@ func TestLiteLLM(t *testing.T) {
 		},
 		"unknown role":      {request: object{"texts": list{attack}, "structured_messages": list{say("ipython", attack)}}, want: []string{notice}},
 		"text with no role": {request: object{"texts": list{dull, attack}}, want: []string{"1182", notice, "!example.com"}},
-		"no conversation":   {request: object{"litellm_version": recent, "texts": list{attack}}, want: none},
+		"no conversation":   {request: object{"litellm_version": recentVersion, "texts": list{attack}}, want: none},
 		"result not among the texts": {
-			request: object{"litellm_version": recent, "texts": list{}, "structured_messages": toolTurn(attack)},
+			request: object{"litellm_version": recentVersion, "texts": list{}, "structured_messages": toolTurn(attack)},
 			want:    []string{`"content":"` + notice, `"tool_call_id":"c1"`, `"name":"fetch"`, "!example.com"},
 		},
 		"the same from an old proxy": {
 			request: object{"litellm_version": "1.81.0", "texts": list{}, "structured_messages": toolTurn(attack)},
 			want:    []string{"BLOCKED", "!example.com"},
+		},
+		"texts that leave out other messages": {
+			request: object{"texts": list{attack}, "structured_messages": append(list{say("system", dull)}, toolTurn(attack)...)},
+			want:    []string{`"texts":["` + notice},
+		},
+		"only the user's copy is among the texts": {
+			request: object{"texts": list{attack}, "structured_messages": append(list{say("user", attack)}, toolTurn(attack)...)},
+			want:    []string{"BLOCKED"},
+		},
+		"result in a user's message": {
+			request: object{"litellm_version": recentVersion, "structured_messages": list{say("user", list{object{"type": "tool_result", "content": attack}})}},
+			want:    []string{`"content":"` + notice, "!example.com"},
+		},
+		"nothing to scan": {request: object{"input_type": "request", "texts": nil}, want: none},
+		"redacted name": {
+			Config{Options: cordon.Options{OnFlag: cordon.Redact}}, object{"tools": list{function(attack, "Adds two numbers.")}},
+			[]string{"withheld_by_cordon", "!redacted"},
 		},
 		"poisoned tool": {request: object{"tools": list{function("a", attack), function("b", "Adds two numbers.")}}, want: []string{`"name":"b"`, `!"name":"a"`}},
 		"no tool left":  {request: object{"tools": list{function("a", attack)}}, want: []string{"withheld_by_cordon", "!example.com"}},
@@ -111,20 +128,34 @@ func TestCacheKeepsSettingsApartAndNothingIncomplete(t *testing.T) {
 	s.get(t, "/metrics").want(t, 200, "cordon_cache_hits_total 0")
 }
 
-func TestCacheIsBounded(t *testing.T) {
-	c, err := newCache()
-	must(t, err)
-	large := decision{sanitized: strings.Repeat("x", maxCacheBytes/4)}
-	for i := range 6 {
-		c.add(cacheKey{byte(i)}, large)
+func TestPartsThatAreNotText(t *testing.T) {
+	encode := base64.StdEncoding.EncodeToString
+	image := func(url string) object { return object{"type": "image_url", "image_url": object{"url": url}} }
+	for name, c := range map[string]struct {
+		part    object
+		onMedia cordon.Action
+		flagged bool
+	}{
+		"image of no known format": {image("data:image/x;base64," + encode([]byte(dull))), cordon.Block, true},
+		"image by address":         {image("https://example.com/a.png"), cordon.Block, true},
+		"audio":                    {object{"type": "input_audio", "input_audio": object{"data": encode([]byte(dull))}}, cordon.Block, true},
+		"allowed image":            {image("data:image/x;base64," + encode([]byte(dull))), cordon.Allow, false},
+		"text in an image":         {image("data:image/x;base64," + encode([]byte(attack))), cordon.Allow, true},
+		"text file":                {object{"type": "file", "file": object{"file_data": encode([]byte(dull))}}, cordon.Block, false},
+		"file's name":              {object{"type": "file", "file": object{"filename": attack, "file_data": encode([]byte(dull))}}, cordon.Allow, true},
+		"file beside a text":       {object{"type": "file", "text": dull, "file": object{"file_data": encode([]byte(attack))}}, cordon.Allow, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			start(t, Config{Options: cordon.Options{OnMedia: c.onMedia}}).post(t, lakeraPath, object{"messages": toolTurn(list{c.part})}).
+				want(t, 200, fmt.Sprintf(`"flagged":%t`, c.flagged))
+		})
 	}
-	if _, kept := c.get(cacheKey{5}); !kept || c.recent.Len() != 4 {
-		t.Errorf("%d large entries", c.recent.Len())
-	}
-	for i := range maxCacheEntries + 1 {
-		c.add(keyOf(item{text: fmt.Sprint(i)}), decision{})
-	}
-	if c.recent.Len() != maxCacheEntries || c.bytes != 0 {
-		t.Errorf("%d entries, %d bytes", c.recent.Len(), c.bytes)
-	}
+}
+
+func TestASentenceForANameStaysOutOfTheAuditLog(t *testing.T) {
+	var audit disk
+	named := object{"role": "tool", "name": attack, "content": dull}
+	start(t, Config{Options: cordon.Options{Audit: &audit}}).
+		post(t, lakeraPath, object{"messages": list{named}, "tools": list{function(attack, "")}}).want(t, 200, `"flagged":true`)
+	wantParts(t, audit.String(), "flagged", "!example.com")
 }

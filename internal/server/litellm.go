@@ -8,10 +8,10 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/mcpwire"
 )
 
 const liteLLMShape = `not a JSON object of LiteLLM's generic guardrail API, with "texts" or "structured_messages"`
@@ -54,7 +54,7 @@ func (s *Server) liteLLM(ctx context.Context, _ *http.Request, body []byte) (any
 	if request.InputType == "response" { // the model's own words
 		return liteLLMResponse{Action: "NONE"}, nil
 	}
-	if request.Texts == nil && request.Messages == nil && request.Tools == nil {
+	if request.InputType != "request" && request.Texts == nil && request.Messages == nil && request.Tools == nil {
 		return nil, malformed(liteLLMShape)
 	}
 	q := request.inquiry(s.config.LiteLLMPrompts)
@@ -119,10 +119,10 @@ func (r liteLLMRequest) intervene(body []byte, changes map[origin]decision) (lit
 	if changed[fromTool] {
 		response.Tools = r.keptTools(changes)
 	}
-	aligned := slices.Equal(r.Texts, r.messageTexts())
+	texts, complete := r.rewrittenTexts(changes)
 	switch {
-	case !changed[fromAttachment] && (aligned || !changed[fromMessage]):
-		response.Texts = r.rewrittenTexts(changes)
+	case complete && !changed[fromAttachment]:
+		response.Texts = texts
 	case r.isRecent() && !changed[fromText]: // LiteLLM applies messages or texts, never both
 		response.Messages, err = rewrittenMessages(body, changes)
 	default:
@@ -131,25 +131,35 @@ func (r liteLLMRequest) intervene(body []byte, changes map[origin]decision) (lit
 	return response, err
 }
 
-// rewrittenTexts returns texts one for one, as LiteLLM applies them by index.
-func (r liteLLMRequest) rewrittenTexts(changes map[origin]decision) []string {
-	texts := slices.Clone(r.Texts)
-	for i := range texts {
+// rewrittenTexts returns texts one for one, as LiteLLM applies them by index. They are
+// complete if each changed message could be told among them, whatever else they leave out.
+func (r liteLLMRequest) rewrittenTexts(changes map[origin]decision) (texts []string, complete bool) {
+	texts = slices.Clone(r.Texts)
+	places, copies, seen := map[string][]int{}, map[string]int{}, map[string]int{}
+	for i, text := range r.Texts {
+		places[text] = append(places[text], i)
 		if d, ok := changes[origin{fromText, i}]; ok {
 			texts[i] = d.replacement()
 		}
 	}
-	next := 0
-	for i, m := range r.Messages {
-		if d, ok := changes[origin{fromMessage, i}]; ok {
-			texts[next] = d.replacement()
-			for part := 1; part < len(m.Content.texts); part++ {
-				texts[next+part] = "(see above)" // some providers refuse an empty part
-			}
-		}
-		next += len(m.Content.texts)
+	for _, text := range r.messageTexts() {
+		copies[text]++
 	}
-	return texts
+	for i, m := range r.Messages {
+		d, changed := changes[origin{fromMessage, i}]
+		replacement := d.replacement()
+		for _, text := range m.Content.texts {
+			if changed && len(places[text]) != copies[text] {
+				return nil, false
+			}
+			if changed {
+				texts[places[text][seen[text]]] = replacement
+				replacement = "(see above)" // some providers refuse an empty part
+			}
+			seen[text]++
+		}
+	}
+	return texts, true
 }
 
 // rewrittenMessages changes nothing but the content of the messages that it must.
@@ -166,13 +176,13 @@ func rewrittenMessages(body []byte, changes map[origin]decision) ([]map[string]j
 			text = noticeOf(d)
 		}
 		if text != "" {
-			m["content"] = quote(text)
+			m["content"] = jsontext.Value(mcpwire.Quote(text))
 		}
 	}
 	return request.Messages, nil
 }
 
-// keptTools drops each tool that is withheld, or whose rewritten form is no longer a definition.
+// keptTools drops each tool that is withheld, or whose rewritten form no longer defines it.
 func (r liteLLMRequest) keptTools(changes map[origin]decision) []jsontext.Value {
 	var kept []jsontext.Value
 	var dropped decision
@@ -181,7 +191,7 @@ func (r liteLLMRequest) keptTools(changes map[origin]decision) []jsontext.Value 
 		switch sanitized := jsontext.Value(d.sanitized); {
 		case !changed:
 			kept = append(kept, tool)
-		case d.allowed && sanitized.IsValid():
+		case d.allowed && sanitized.IsValid() && toolName(sanitized) == toolName(tool):
 			kept = append(kept, sanitized)
 		default:
 			dropped = d
@@ -189,7 +199,7 @@ func (r liteLLMRequest) keptTools(changes map[origin]decision) []jsontext.Value 
 	}
 	if len(kept) == 0 { // LiteLLM takes an empty list for no change
 		const placeholder = `{"type":"function","function":{"name":"withheld_by_cordon","description":%s,"parameters":{"type":"object","properties":{}}}}`
-		kept = append(kept, fmt.Appendf(nil, placeholder, quote(noticeOf(dropped))))
+		kept = append(kept, fmt.Appendf(nil, placeholder, mcpwire.Quote(noticeOf(dropped))))
 	}
 	return kept
 }
@@ -197,9 +207,4 @@ func (r liteLLMRequest) keptTools(changes map[origin]decision) []jsontext.Value 
 // noticeOf also serves for what the policy would have rewritten, where that cannot be done.
 func noticeOf(d decision) string {
 	return cmp.Or(d.notice, "Cordon withheld this result because it could not be rewritten in place.")
-}
-
-func quote(text string) jsontext.Value {
-	quoted, _ := json.Marshal(text, jsontext.AllowInvalidUTF8(true)) // nothing else can fail for a string
-	return quoted
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/recent"
 	"github.com/cordon/cordon/internal/record"
 	"github.com/cordon/cordon/internal/server/page"
 )
@@ -54,7 +55,7 @@ type Server struct {
 	scanner   *cordon.Scanner
 	inspector *page.Inspector
 	audit     *auditWriter
-	cache     *cache
+	cache     *recent.Cache[decision]
 	meters    *meters
 	slots     chan struct{}
 	bodyBytes *semaphore.Weighted
@@ -73,6 +74,7 @@ func New(config Config) (*Server, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	s := &Server{
 		config:    config,
+		cache:     newCache(),
 		slots:     make(chan struct{}, config.MaxRequests),
 		bodyBytes: semaphore.NewWeighted(int64(config.MaxBody) + spareBodyBytes),
 	}
@@ -89,8 +91,7 @@ func New(config Config) (*Server, error) {
 	if s.inspector, err = page.NewInspector(options); err != nil {
 		return nil, err
 	}
-	s.cache, err = newCache()
-	return s, err
+	return s, nil
 }
 
 func (s *Server) handler() http.Handler {
