@@ -70,7 +70,7 @@ func (c *hookAnswerCommand) Run(ctx context.Context, s *settings) error {
 	if progress.IsTerminal(os.Stdin) {
 		return fmt.Errorf("this reads an event from the host; to set it up, run cordon hook install %s", c.Host)
 	}
-	h := hook.Hook{Options: s.options, MaxEventBytes: record.LineLimit(s.largestInput())}
+	h := hook.Hook{Options: s.options, Log: os.Stderr, MaxEventBytes: record.LineLimit(s.largestInput())}
 	if s.Timeout > 0 { // however short the scan's, the event must have time to name its tool
 		h.ReadTimeout = max(s.Timeout, time.Second)
 	}

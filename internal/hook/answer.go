@@ -31,10 +31,13 @@ func tell(event, notice string, o outcome) object {
 	if notice != "" {
 		answer["hookSpecificOutput"] = object{"hookEventName": event, "additionalContext": notice}
 	}
-	if o.failure != nil {
+	switch {
+	case o.failure != nil:
 		answer["systemMessage"] = cmp.Or(notice, o.notice) + " Cause: " + o.failure.Error()
-	} else if o.withheld {
+	case o.withheld:
 		answer["systemMessage"] = cmp.Or(notice, o.notice)
+	case len(o.found) > 0 && !o.replaces():
+		answer["systemMessage"] = "Cordon let a possible prompt injection through, as on-flag is log (id " + o.found[0].ID + ")."
 	}
 	return answer
 }
@@ -60,7 +63,7 @@ func answerClaude(e *event, o outcome) object {
 }
 
 func answerGemini(_ *event, o outcome) object {
-	return deny("AfterTool", "deny", cmp.Or(o.text, geminiText(o.rewritten)), o)
+	return deny("AfterTool", "deny", cmp.Or(o.text, geminiText(o.withoutMedia)), o)
 }
 
 // geminiText returns what the model would be shown of a response.
@@ -75,7 +78,7 @@ func geminiText(response string) string {
 }
 
 func answerCodex(_ *event, o outcome) object {
-	return deny("PostToolUse", "block", cmp.Or(o.text, o.rewritten), o)
+	return deny("PostToolUse", "block", cmp.Or(o.text, o.withoutMedia), o)
 }
 
 // deny is for hosts that show a denial's reason in place of the result.
@@ -103,7 +106,7 @@ func answerCursor(e *event, o outcome) object {
 	if gjson.Parse(o.rewritten).IsObject() {
 		answer["updated_mcp_tool_output"] = jsontext.Value(o.rewritten)
 	} else if o.replaces() {
-		answer["updated_mcp_tool_output"] = object{"content": textBlocks(cmp.Or(o.text, o.rewritten)), "isError": o.withheld}
+		answer["updated_mcp_tool_output"] = object{"content": textBlocks(cmp.Or(o.text, o.withoutMedia)), "isError": o.withheld}
 	}
 	return answer
 }

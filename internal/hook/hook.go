@@ -24,6 +24,8 @@ type Hook struct {
 	Host *Host
 	// Options is called under the deadline. Its error withholds the result.
 	Options func() (cordon.Options, error)
+	// Log takes the audit log's place under the log policy, if Options gives none.
+	Log io.Writer
 	// MaxEventBytes is the size past which an event is refused.
 	MaxEventBytes int
 	// Deadline bounds everything. ReadTimeout, if set, bounds the wait for the event.
@@ -37,6 +39,10 @@ type outcome struct {
 	notice string
 	// rewritten is JSON of the result's own shape, and text is what takes its place in any shape.
 	rewritten, text string
+	// withoutMedia is rewritten for a host that shows only text, where base64 would be read as that.
+	withoutMedia string
+	// found is the findings in a result that is allowed.
+	found []cordon.Finding
 	// scanned is the result as the scanner saw it, and flagged is where it found something.
 	scanned string
 	flagged ranges
@@ -101,6 +107,9 @@ func (h Hook) judge(ctx context.Context, e *event) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if options.Audit == nil && forAnyTool(options, onlyLogs) {
+		options.Audit = h.Log
+	}
 	scanner, err := cordon.NewWith(options)
 	if err != nil {
 		return outcome{}, err
@@ -110,7 +119,7 @@ func (h Hook) judge(ctx context.Context, e *event) (outcome, error) {
 		return outcome{}, err
 	}
 	request := cordon.Request{ID: e.Get("tool_use_id").Str, Tool: e.tool}
-	if hasReviewer(options) {
+	if forAnyTool(options, hasReviewer) {
 		request.Context = e.reviewContext()
 	}
 	textRequest := request
@@ -126,7 +135,12 @@ func (h Hook) judge(ctx context.Context, e *event) (outcome, error) {
 	return o, err
 }
 
-func hasReviewer(options cordon.Options) bool {
-	return options.Review.Reviewer != nil && options.Review.Mode != cordon.ReviewOff ||
-		slices.ContainsFunc(slices.Collect(maps.Values(options.ByTool)), hasReviewer)
+func forAnyTool(options cordon.Options, holds func(cordon.Options) bool) bool {
+	return holds(options) || slices.ContainsFunc(slices.Collect(maps.Values(options.ByTool)), holds)
 }
+
+func hasReviewer(o cordon.Options) bool {
+	return o.Review.Reviewer != nil && o.Review.Mode != cordon.ReviewOff
+}
+
+func onlyLogs(o cordon.Options) bool { return o.OnFlag == cordon.Log }

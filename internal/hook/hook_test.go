@@ -129,6 +129,18 @@ func TestFailuresWithhold(t *testing.T) {
 	}
 }
 
+func TestTheLogPolicyRecordsWithoutAnAuditLog(t *testing.T) {
+	for action, records := range map[cordon.Action]bool{cordon.Log: true, cordon.Block: false} {
+		var log strings.Builder
+		h := testHook(cursor, cordon.Options{OnFlag: action})
+		h.Log = &log
+		_, err := h.Answer(t.Context(), strings.NewReader(`{"tool_output":"TOYMARKER"}`))
+		if check(t, err); strings.Contains(log.String(), `"verdict":"flagged"`) != records {
+			t.Errorf("%s: the log is %q", action, log.String())
+		}
+	}
+}
+
 func TestUnknownShapesLeakNothing(t *testing.T) {
 	h := testHook(claudeCode, cordon.Options{})
 	words := rapid.SampledFrom([]string{"TOYMARKER", "see TOYMARKER here", "type", "status", "content", "text", "rows", "é\"\n"})

@@ -15,8 +15,12 @@ type Host struct {
 	resultKey string
 	answer    func(*event, outcome) object
 
-	// readTool reads one file. projectVariable names the project's folder, which the event's cwd may have left.
-	readTool, projectVariable string
+	// readTool reads one file, and shellTool runs a command.
+	readTool, shellTool string
+	// hidesFolder is set if an event does not say where a command ran.
+	hidesFolder bool
+	// projectVariable names the project's folder, which the event's cwd may have left.
+	projectVariable string
 	// note takes the user's words and the agent's calls from one record of a transcript.
 	note func(*history, gjson.Result)
 
@@ -35,23 +39,23 @@ const claudeFailure = "PostToolUseFailure"
 var (
 	claudeCode = &Host{
 		name: "claude-code", events: []string{"PostToolUse", claudeFailure}, resultKey: "tool_response", answer: answerClaude,
-		readTool: "Read", projectVariable: "CLAUDE_PROJECT_DIR", note: noteClaude,
+		readTool: "Read", shellTool: "Bash", projectVariable: "CLAUDE_PROJECT_DIR", note: noteClaude,
 		folder: ".claude", settingsFile: "settings.json", homeVariable: "CLAUDE_CONFIG_DIR", timeoutUnit: time.Second,
 	}
 	gemini = &Host{
 		name: "gemini", events: []string{"AfterTool"}, resultKey: "tool_response", answer: answerGemini,
-		readTool: "read_file", projectVariable: "GEMINI_PROJECT_DIR", note: noteGemini,
+		readTool: "read_file", shellTool: "run_shell_command", projectVariable: "GEMINI_PROJECT_DIR", note: noteGemini,
 		folder: ".gemini", settingsFile: "settings.json", homeVariable: "GEMINI_CLI_HOME", homeSuffix: ".gemini",
 		timeoutUnit: time.Millisecond, allowsComments: true,
 	}
 	codex = &Host{
 		name: "codex", events: []string{"PostToolUse"}, resultKey: "tool_response", answer: answerCodex,
-		readTool: "read_file", note: noteCodex,
+		readTool: "read_file", shellTool: "Bash", hidesFolder: true, note: noteCodex,
 		folder: ".codex", settingsFile: "hooks.json", homeVariable: "CODEX_HOME", timeoutUnit: time.Second,
 	}
 	cursor = &Host{
 		name: "cursor", events: []string{"postToolUse"}, resultKey: "tool_output", answer: answerCursor,
-		readTool: "Read", note: noteClaude,
+		readTool: "Read", shellTool: "Shell", note: noteClaude,
 		folder: ".cursor", settingsFile: "hooks.json", timeoutUnit: time.Second, flat: true,
 	}
 )

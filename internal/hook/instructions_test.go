@@ -32,8 +32,8 @@ func TestReadsInstructions(t *testing.T) {
 			t.Skip("no symbolic links here:", err)
 		}
 	}
-	want["project/CLAUDE.md"] = true
-	for _, path := range []string{"GEMINI.md", "other/AGENTS.md", "SKILL.md", "package/AGENTS.md", "missing/AGENTS.md"} {
+	want["project/CLAUDE.md"], want["project/missing/AGENTS.md"], want["missing/AGENTS.md"] = true, true, false
+	for _, path := range []string{"GEMINI.md", "other/AGENTS.md", "SKILL.md", "package/AGENTS.md"} {
 		want["project/"+path] = false
 	}
 	for path, want := range want {
@@ -50,5 +50,30 @@ func TestReadsInstructions(t *testing.T) {
 	t.Setenv("CLAUDE_PROJECT_DIR", at("project"))
 	if reads("Read", "project-2", at("project-2/AGENTS.md")) {
 		t.Error("the agent made a folder its project by changing into it")
+	}
+}
+
+func TestShellShowsInstructions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("CLAUDE_PROJECT_DIR", "")
+	t.Setenv("GEMINI_PROJECT_DIR", "")
+	write(t, "AGENTS.md", "Use tabs.\nWrite tests.\n")
+	write(t, "node_modules/a/AGENTS.md", "Use spaces.")
+	reads := func(host *Host, input, output string) bool {
+		return newEvent(host, fmt.Sprintf(`{"tool_name":%q,"tool_input":{%s},"tool_response":%q}`, host.shellTool, input, output)).readsInstructions()
+	}
+	for command, want := range map[string]bool{
+		"cat AGENTS.md": true, "cat './AGENTS.md'": true, "sed -n '1,200p' AGENTS.md": true, "head -n 5 AGENTS.md": true,
+		"cat README.md": false, "cat README.md AGENTS.md": false, "cat node_modules/a/AGENTS.md": false, "cat */AGENTS.md": false,
+		"cat $X/AGENTS.md": false, "cat ../AGENTS.md": false, "ls; cat AGENTS.md": false, "cat AGENTS.md\nls": false,
+	} {
+		for _, host := range []*Host{claudeCode, gemini, codex, cursor} {
+			if got := reads(host, `"command":`+quote(command), "Use tabs.\n"); got != want {
+				t.Errorf("%s, %s: got %v", host.name, command, got)
+			}
+		}
+	}
+	if reads(gemini, `"command":"cat AGENTS.md","dir_path":"node_modules/a"`, "Use spaces.") || reads(codex, `"command":"cat AGENTS.md"`, "Use spaces.") {
+		t.Error("a file in another folder counts")
 	}
 }

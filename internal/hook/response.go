@@ -25,19 +25,19 @@ type medium struct {
 	// index counts among the response's strings.
 	index int
 	data  []byte
+	// kind is for Request.Media.
+	kind string
 }
 
 func jsonResponse(raw string) *response {
 	r := &response{text: raw, isJSON: true}
-	starts := map[int]bool{}
-	for _, value := range mediaStrings(gjson.Parse(raw)) {
-		starts[value.Index] = true
-	}
-	if len(starts) == 0 {
+	kinds := mediaStrings(gjson.Parse(raw))
+	if len(kinds) == 0 {
 		return r
 	}
 	r.text = replaceStrings(raw, func(i int, s jsonString) (string, bool) {
-		if !starts[s.Start] {
+		kind, isMedium := kinds[s.Start]
+		if !isMedium {
 			return "", false
 		}
 		prefix, encoded := "", s.value // a data URL's prefix stays in the text
@@ -48,43 +48,54 @@ func jsonResponse(raw string) *response {
 		if err != nil { // then it is text
 			return "", false
 		}
-		r.media = append(r.media, medium{i, data})
+		r.media = append(r.media, medium{i, data, kind})
 		return prefix, true
 	})
 	return r
 }
 
-// mediaStrings looks only where hosts do. Base64 anywhere else reaches the model as text.
-func mediaStrings(root gjson.Result) []gjson.Result {
-	found := []gjson.Result{root.Get("file.base64")}
+// mediaStrings returns the kind of each medium, by its string's offset. It looks
+// only where hosts do: base64 anywhere else reaches the model as text.
+func mediaStrings(root gjson.Result) map[int]string {
+	kinds := map[int]string{}
+	note := func(value gjson.Result, blockOrMIMEType string) {
+		kind, _, _ := strings.Cut(strings.TrimPrefix(blockOrMIMEType, "input_"), "/")
+		if kind != "image" && kind != "audio" {
+			kind = ""
+		}
+		if value.Str != "" {
+			kinds[value.Index] = kind
+		}
+	}
+	note(root.Get("file.base64"), root.Get("type").Str)
 	if root.Get("isImage").Bool() {
-		found = append(found, root.Get("stdout"))
+		note(root.Get("stdout"), "image")
 	}
 	for _, cell := range root.Get("file.cells").Array() {
 		for _, output := range cell.Get("outputs").Array() {
-			found = append(found, output.Get("image.image_data"))
+			note(output.Get("image.image_data"), "image")
 		}
 	}
 	for _, page := range root.Get("pages").Array() {
-		found = append(found, page.Get("base64"))
+		note(page.Get("base64"), "image")
 	}
 	for _, part := range root.Get("llmContent").Array() {
-		found = append(found, part.Get("inlineData.data"))
+		note(part.Get("inlineData.data"), part.Get("inlineData.mimeType").Str)
 	}
 	for _, block := range slices.Concat(root.Array(), root.Get("content").Array()) {
-		switch block.Get("type").Str {
+		switch kind := block.Get("type").Str; kind {
 		case "image", "audio", "document":
-			found = append(found, block.Get("data"))
+			note(block.Get("data"), kind)
 			if block.Get("source.type").Str == "base64" {
-				found = append(found, block.Get("source.data"))
+				note(block.Get("source.data"), kind)
 			}
 		case "resource":
-			found = append(found, block.Get("resource.blob"))
+			note(block.Get("resource.blob"), kind)
 		case "input_image":
-			found = append(found, block.Get("image_url"))
+			note(block.Get("image_url"), kind)
 		}
 	}
-	return slices.DeleteFunc(found, func(value gjson.Result) bool { return value.Str == "" })
+	return kinds
 }
 
 // json returns the scanned text if it is JSON.
@@ -100,13 +111,14 @@ func (r *response) obey(ctx context.Context, scanner *cordon.Scanner, text cordo
 	if !text.Allowed {
 		return withhold(text.Notice), nil
 	}
-	o, changed, media := outcome{notice: text.Notice}, text.Sanitized != "", map[int]medium{}
+	o, changed, media := outcome{notice: text.Notice, found: text.Findings}, text.Sanitized != "", map[int]medium{}
 	for _, m := range r.media {
+		request.Media = m.kind
 		result, err := scanner.ScanWith(ctx, m.data, request)
 		if err != nil || !result.Allowed {
 			return withhold(result.Notice), err
 		}
-		if result.Notice != "" {
+		if o.found = append(o.found, result.Findings...); result.Notice != "" {
 			o.notice = result.Notice
 		}
 		if result.Sanitized != "" {
@@ -122,6 +134,7 @@ func (r *response) obey(ctx context.Context, scanner *cordon.Scanner, text cordo
 		o.text = text.Sanitized
 		return o, nil
 	}
+	o.withoutMedia = shaped
 	o.rewritten = replaceStrings(shaped, func(i int, s jsonString) (string, bool) {
 		m, ok := media[i]
 		return s.value + base64.StdEncoding.EncodeToString(m.data), ok
