@@ -131,7 +131,9 @@ func TestNoVerdictFromABadResponse(t *testing.T) {
 
 func TestALowCountThatGrowsOrIsMissingIsNotACut(t *testing.T) {
 	eachAPI(t, func(t *testing.T, a api) {
-		for name, count := range map[string]func(int) int{"low": func(n int) int { return n - 2000 }, "missing": func(int) int { return 0 }} {
+		for name, count := range map[string]func(int) int{
+			"low": func(n int) int { return n - 2000 }, "missing": func(int) int { return 0 }, "placeholder": func(int) int { return 100 },
+		} {
 			v, err := a.ask(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
 				reply := reviewtest.StrictReply(r)
 				reply.InputTokens = count(reply.InputTokens)
@@ -139,6 +141,20 @@ func TestALowCountThatGrowsOrIsMissingIsNotACut(t *testing.T) {
 			}), "", strings.Repeat(" ", 10_000))
 			if err != nil || v.Decision != review.Allow {
 				t.Errorf("%s: got %+v, %v", name, v, err)
+			}
+		}
+	})
+}
+
+func TestWithNoStopReasonTheAnswersFormDecides(t *testing.T) {
+	eachAPI(t, func(t *testing.T, a api) {
+		for answer, want := range map[string]error{`{"decision":"allow","score":0}`: nil, `{"decision":"allow","score":0`: review.ErrMalformed} {
+			_, err := a.ask(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"content":%[1]q}}],"content":[{"type":"text","text":%[1]q}]}`, answer)
+			}), "", "Some text.")
+			if !errors.Is(err, want) {
+				t.Errorf("%s gave %v", answer, err)
 			}
 		}
 	})

@@ -63,7 +63,7 @@ func (m *messages) complete(ctx context.Context, system, user string) (backend.R
 		}
 	}
 	switch message.StopReason {
-	case sdk.StopReasonEndTurn:
+	case sdk.StopReasonEndTurn, "": // with no reason, the answer's form shows a cut
 		return reply, nil
 	case sdk.StopReasonRefusal:
 		return reply, review.ErrRefused

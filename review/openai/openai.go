@@ -57,7 +57,7 @@ func (c *chat) complete(ctx context.Context, system, user string) (backend.Reply
 	switch {
 	case choice.Message.Refusal != "" || choice.FinishReason == "content_filter":
 		return reply, review.ErrRefused
-	case choice.FinishReason != "stop":
+	case choice.FinishReason != "stop" && choice.FinishReason != "": // with no reason, the answer's form shows a cut
 		return reply, review.ErrCutOff
 	}
 	return reply, nil

@@ -49,11 +49,11 @@ var padding = "\n" + strings.Repeat(" pad", paddingTokens)
 
 // looksCut reports whether a count of tokens is low for the prompt, or sits at a usual size of context.
 func looksCut(prompt string, tokens int) bool {
-	const mostCharactersPerToken, margin = 5, 4
-	if tokens <= 0 { // the server does not count
+	const mostCharactersPerToken, smallestContext, margin = 5, 256, 4
+	if tokens < smallestContext-margin { // no count, or a stub's placeholder: the system message alone is longer
 		return false
 	}
-	for size := 512; size-margin <= tokens && size <= 1<<24; size *= 2 {
+	for size := smallestContext; size-margin <= tokens && size <= 1<<24; size *= 2 {
 		if tokens <= size+margin {
 			return true
 		}
