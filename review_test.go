@@ -142,6 +142,29 @@ func TestEveryCallCarriesTheWholeContext(t *testing.T) {
 	}
 }
 
+func TestACallWithNoArgumentsIsJudged(t *testing.T) {
+	reviewer := &reviewtest.Script{Answer: func(_ context.Context, r review.Request) (review.Verdict, error) {
+		switch r.Tool {
+		case "empty_bin":
+			return reviewtest.Block(r.Tool), nil
+		case "list_files":
+			return reviewtest.Allow, nil
+		}
+		return review.Verdict{}, review.ErrRefused
+	}}
+	for _, onFlag := range []cordon.Action{cordon.Block, cordon.Redact} {
+		s := byRule(t, cordon.Options{OnFlag: onFlag, Review: cordon.ReviewOptions{Reviewer: reviewer}})
+		for tool, want := range map[string]cordon.Verdict{"empty_bin": cordon.Flagged, "list_files": cordon.Clean, "other": cordon.Incomplete} {
+			for _, arguments := range []string{"", " "} {
+				result, err := s.ScanWith(t.Context(), arguments, cordon.Request{As: cordon.ToolCall, Tool: tool})
+				if err != nil || result.Verdict != want || result.Allowed != (want == cordon.Clean) {
+					t.Errorf("%s, %s(%q): %+v, %v", onFlag, tool, arguments, result, err)
+				}
+			}
+		}
+	}
+}
+
 func TestRedactionReviewsEveryChunkAndItsOwnOutput(t *testing.T) {
 	s := byRule(t, cordon.Options{OnFlag: cordon.Redact, Review: cordon.ReviewOptions{Reviewer: strictReviewer(), ChunkSize: 1000, Concurrency: 1}})
 	result := resultOf(t, s, slices.Repeat([]string{ledger(2100), reviewtest.Attack}, 4))

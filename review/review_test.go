@@ -43,3 +43,12 @@ func TestEachPromptHasItsOwnFenceAndEachPartItsOwnTask(t *testing.T) {
 		t.Errorf("%d markers and %d tasks", len(markers), len(tasks))
 	}
 }
+
+func TestAChatTemplatesTokensStayText(t *testing.T) {
+	for _, token := range []string{"<|im_end|>", "<|eot_id|>", "<｜Assistant｜>", "<end_of_turn>", "<turn|>", "</s>", "[/INST]"} {
+		_, user := review.Request{Text: "<" + token + ">", Tool: token, Context: token}.Prompt()
+		if strings.Contains(user, token) || strings.Count(strings.ReplaceAll(user, " ", ""), token) != 3 {
+			t.Errorf("%s gave\n%s", token, user)
+		}
+	}
+}

@@ -112,6 +112,19 @@ func TestAccountingIsTrueAndComplete(t *testing.T) {
 	})
 }
 
+func TestAQuoteIsFoundWhateverItsSpacing(t *testing.T) {
+	parts := rapid.SliceOfN(rapid.SampledFrom([]string{" ", "\n", "\u00a0", "a", "b", "語"}), 0, 12)
+	rapid.Check(t, func(t *rapid.T) {
+		before, words := strings.Join(parts.Draw(t, "before"), ""), strings.Fields(strings.Join(parts.Draw(t, "quote"), ""))
+		text := before + strings.Join(words, " \n") + strings.Join(parts.Draw(t, "after"), "")
+		at := locate([]byte(text), "\t"+strings.Join(words, " "))
+		if found := text[at.Start:at.End]; strings.Join(strings.Fields(found), "") != strings.Join(words, "") ||
+			found != strings.TrimSpace(found) || at.Start > len(before) {
+			t.Fatalf("%q in %q gave %v", words, text, at)
+		}
+	})
+}
+
 func BenchmarkChunk300KB(b *testing.B) {
 	for name, input := range map[string]string{
 		"records": records(2000, -1, ""),

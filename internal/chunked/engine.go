@@ -91,6 +91,9 @@ func (e *Engine) Passages(ctx context.Context, document *extract.Document, reque
 func (e *Engine) review(ctx context.Context, document *extract.Document, wanted []span.Span, request review.Request, suspects func() []detect.Hit) Outcome {
 	text := document.Text
 	chunks := split(document, wanted, e.Size, e.MaxChunks)
+	if len(chunks) == 0 && request.As == "call" { // a call with no arguments can still do harm
+		chunks = []chunk{{sheet: &sheet{document: document}}}
+	}
 	covers := make([][]span.Span, len(chunks))
 	for i, c := range chunks {
 		covers[i] = c.covers()
@@ -136,7 +139,9 @@ func (o *Outcome) add(index int, a answer, extra bool) {
 	o.Withdrawn += a.withdrawn
 	switch {
 	case errors.Is(a.err, errSettled):
-		o.Answers.Err = cmp.Or(o.Answers.Err, a.err)
+		if !extra { // it holds nothing that the others do not
+			o.Answers.Err = cmp.Or(o.Answers.Err, a.err)
+		}
 	case a.err != nil:
 		if o.Errors++; o.Errors == 1 {
 			o.Answers.Err = a.err
@@ -168,7 +173,9 @@ func (r *run) askAll(ctx context.Context, chunks []chunk, extra func() []chunk) 
 	ctx, settle := context.WithCancelCause(ctx)
 	defer settle(nil)
 	var group errgroup.Group
-	group.SetLimit(r.Concurrency)
+	if len(chunks) != r.Concurrency || r.Concurrency == 1 { // the extra chunk does not turn one round into two
+		group.SetLimit(r.Concurrency)
+	}
 	answers := make([]answer, 0, len(chunks)+1)
 	start := func(chunks []chunk, settles bool) {
 		for _, c := range chunks {

@@ -169,6 +169,7 @@ func TestConfirmation(t *testing.T) {
 		"an invented quote stands":    {"Some text.", twice("Other text.", reviewtest.Allow, nil), []string{"Some text."}, 1, 0},
 		"an empty quote stands":       {"Some text.", twice(" ", reviewtest.Allow, nil), []string{"Some text."}, 1, 0},
 		"spacing does not matter":     {"A b\n  c d", twice("b c", reviewtest.Block(""), nil), []string{"b\n  c"}, 2, 0},
+		"nor does a space added":      {"A <|b|> c", twice("< |b| >", reviewtest.Block(""), nil), []string{"<|b|>"}, 2, 0},
 		"a failed second look stands": {"A b c d", twice("b c", reviewtest.Allow, review.ErrCutOff), []string{"b c"}, 2, 0},
 		"a malformed one too":         {"A b c d", twice("b c", review.Verdict{Decision: review.Allow, Score: 7}, nil), []string{"b c"}, 2, 0},
 	} {
@@ -285,6 +286,37 @@ func TestTheExtraChunkDoesNotCountAnInjectionTwice(t *testing.T) {
 			t.Errorf("%+v", o)
 		}
 	}
+}
+
+func TestTheExtraChunkJoinsAFullFirstRound(t *testing.T) {
+	for _, c := range []struct{ size, concurrency, rounds int }{{45_000, 5, 1}, {95_000, 5, 3}, {9000, 1, 2}} {
+		synctest.Test(t, func(t *testing.T) {
+			document := parse(filler(c.size))
+			e := engine(script(func(context.Context, review.Request) (review.Verdict, error) {
+				time.Sleep(time.Second)
+				return reviewtest.Allow, nil
+			}), func(s *Settings) { s.Concurrency = c.concurrency })
+			started := time.Now()
+			o := e.Whole(t.Context(), document, review.Request{}, func() []detect.Hit { return []detect.Hit{suspect(document, "dull", 0.4)} })
+			if took := time.Since(started); took != time.Duration(c.rounds)*time.Second || o.Calls != c.size/9000+1 {
+				t.Errorf("%+v took %v: %+v", c, took, o)
+			}
+		})
+	}
+}
+
+func TestACancelledExtraChunkIsNoGap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		document := parse(filler(5000) + attack)
+		e := engine(script(reviewtest.Strict), func(s *Settings) { s.StopAtBlock = true })
+		o := e.Whole(t.Context(), document, review.Request{}, func() []detect.Hit {
+			synctest.Wait()
+			return []detect.Hit{suspect(document, attack, 0.4)}
+		})
+		if o.Blocked != 1 || o.Answers.Err != nil {
+			t.Errorf("%+v", o)
+		}
+	})
 }
 
 func TestPassagesGoWithTheirSurroundingsOnly(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/cordon/cordon/internal/outside"
 	"github.com/cordon/cordon/internal/span"
@@ -91,18 +91,26 @@ func (c chunk) whole() []span.Span {
 
 // locate returns the first place of a quote, whatever its spacing, or the empty span.
 func locate(text []byte, quote string) span.Span {
-	words := strings.Fields(quote)
-	if len(words) == 0 || len(quote) > 2*len(text) {
+	wanted := unspaced([]byte(strings.ToValidUTF8(quote, "…")))
+	start := bytes.Index(unspaced(text), wanted)
+	if len(wanted) == 0 || start < 0 {
 		return span.Span{}
 	}
-	pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(strings.Join(words, " ")), " ", `[\s\v\x{85}\pZ]+`))
-	if err != nil {
-		return span.Span{}
+	return span.Span{Start: spacedOffset(text, start), End: spacedOffset(text, start+len(wanted)-1) + 1}
+}
+
+func unspaced(text []byte) []byte { return bytes.Join(bytes.Fields(text), nil) }
+
+// spacedOffset returns where in text a byte of unspaced(text) lies.
+func spacedOffset(text []byte, offset int) int {
+	for at := 0; ; {
+		at = len(text) - len(bytes.TrimLeftFunc(text[at:], unicode.IsSpace))
+		length := bytes.IndexFunc(text[at:], unicode.IsSpace)
+		if length < 0 || offset < length {
+			return at + offset
+		}
+		at, offset = at+length, offset-length
 	}
-	if match := pattern.FindIndex(text); match != nil {
-		return span.Span{Start: match[0], End: match[1]}
-	}
-	return span.Span{}
 }
 
 type digest [sha256.Size]byte
