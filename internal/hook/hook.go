@@ -17,6 +17,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/detect"
+	"github.com/cordon/cordon/internal/mcpjudge"
 )
 
 // A Hook answers one event from a host.
@@ -131,6 +132,16 @@ func (h Hook) judge(ctx context.Context, e *event) (outcome, error) {
 		return outcome{}, err
 	}
 	o, err := r.obey(ctx, scanner, result, request)
+	if r.isJSON && !o.withheld {
+		switch joined, decides := mcpjudge.ScanJoined(ctx, scanner, r.text, result, textRequest); {
+		case decides && !joined.Allowed:
+			o = withhold(joined.Notice)
+		case decides && joined.Sanitized != "":
+			o = outcome{text: joined.Sanitized}
+		case decides:
+			o.found = append(o.found, joined.Findings...)
+		}
+	}
 	o.scanned, o.flagged = r.json(), flaggedRanges(result)
 	return o, err
 }

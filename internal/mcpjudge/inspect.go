@@ -21,8 +21,8 @@ type inspection struct {
 	request cordon.Request
 	// notices are about what was let through unread.
 	notices []string
-	// annotated is the scanner's answer if that was not JSON, and could not be fitted into the message.
-	annotated string
+	// unfitted is the scanner's answer if that was not JSON, and could not be fitted into the message.
+	unfitted string
 }
 
 func (j *Judge) inspection(request cordon.Request) *inspection {
@@ -109,6 +109,12 @@ func (in *inspection) part(ctx context.Context, p part) (string, error) {
 func (in *inspection) document(ctx context.Context, value string, request cordon.Request) (string, error) {
 	request.Format = cordon.JSON
 	result, err := in.scan(ctx, value, request)
+	if joined, decides := ScanJoined(ctx, in.scanner, value, result, request); decides && !joined.Allowed {
+		return "", notice(joined.Notice)
+	} else if decides && joined.Sanitized != "" {
+		in.unfitted = joined.Sanitized
+		return "", errUnfit
+	}
 	if err != nil || result.Sanitized == "" {
 		return value, err
 	}
@@ -118,7 +124,7 @@ func (in *inspection) document(ctx context.Context, value string, request cordon
 	request.Format = ""
 	judged, err := in.stringByString(ctx, value, result.Findings, request)
 	if errors.Is(err, errUnfit) {
-		in.annotated = result.Sanitized
+		in.unfitted = result.Sanitized
 	}
 	return judged, err
 }

@@ -17,8 +17,8 @@ func (j *Judge) toolResult(ctx context.Context, call Call, result string) (strin
 	before := gjson.Parse(result)
 	in := j.inspection(cordon.Request{Tool: call.tool})
 	judged, err := in.json(ctx, result)
-	if in.annotated != "" && call.toolResult && mcpwire.Member(before, "content").IsArray() && len(findParts(before, "", 0)) == 0 {
-		judged, err = call.textResult(in.annotated, mcpwire.Member(before, "isError").Bool()), nil
+	if in.unfitted != "" && call.toolResult && mcpwire.Member(before, "content").IsArray() && len(findParts(before, "", 0)) == 0 {
+		judged, err = call.textResult(in.unfitted, mcpwire.Member(before, "isError").Bool()), nil
 	}
 	if err != nil {
 		return "", err
