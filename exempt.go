@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"sort"
+	"slices"
 	"strings"
 
 	"github.com/cordon/cordon/internal/extract"
@@ -21,6 +21,7 @@ type Exemptions struct {
 	// Passages match whatever their spacing and line breaks.
 	Passages []string
 	// Paths are JSON paths as findings give them, with all that lies below.
+	// They apply only to an input that is JSON.
 	// [*] stands for any index: $.rows[*].template.
 	Paths []string
 	// IDs are those of earlier findings. They let the same words through.
@@ -36,15 +37,17 @@ type exemptions struct {
 func newExemptions(list Exemptions) (*exemptions, error) {
 	x := &exemptions{}
 	for _, text := range list.Passages {
-		words := strings.Fields(string(extract.Parse(context.Background(), []byte(text), extract.Text).Text))
-		if len(words) == 0 {
-			return nil, errors.New("an exempt passage is empty")
+		for _, reading := range readings(text) {
+			words := strings.Fields(reading)
+			if len(words) == 0 {
+				return nil, errors.New("an exempt passage is empty")
+			}
+			pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(strings.Join(words, " ")), " ", `\s+`))
+			if err != nil {
+				return nil, errors.New("an exempt passage is too long")
+			}
+			x.passages = append(x.passages, pattern)
 		}
-		pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(strings.Join(words, " ")), " ", `\s+`))
-		if err != nil {
-			return nil, errors.New("an exempt passage is too long")
-		}
-		x.passages = append(x.passages, pattern)
 	}
 	var paths []string
 	for _, path := range list.Paths {
@@ -63,6 +66,23 @@ func newExemptions(list Exemptions) (*exemptions, error) {
 	return x, err
 }
 
+// readings returns a passage as it is read, and then its views, which a
+// document holds elsewhere. Short views are left out: they could match anything.
+func readings(text string) []string {
+	const shortestView = 24
+	document := extract.Parse(context.Background(), []byte(text), extract.Text)
+	var all []string
+	start, reached := 0, 0
+	for _, segment := range document.Segments {
+		if segment.Source().Start < reached {
+			all, start = append(all, string(document.Text[start:segment.Text().Start])), segment.Text().Start
+		}
+		reached = segment.Source().End
+	}
+	all = append(all, string(document.Text[start:]))
+	return append(all[:1], slices.DeleteFunc(all[1:], func(view string) bool { return len(strings.TrimSpace(view)) < shortestView })...)
+}
+
 // known returns the text that is exempt by its words or its path. Once ctx
 // ends it returns less, which is safe, as the scan is then incomplete.
 func (x *exemptions) known(ctx context.Context, document *extract.Document) []span.Span {
@@ -75,11 +95,12 @@ func (x *exemptions) known(ctx context.Context, document *extract.Document) []sp
 	if x.paths == nil || document.Format != extract.JSON {
 		return spans
 	}
+	var path []byte
 	for _, segment := range document.Segments {
 		if ctx.Err() != nil {
 			break
 		}
-		if x.paths.MatchString(document.Path(segment)) {
+		if path = document.WritePath(path, segment); x.paths.Match(path) {
 			spans = append(spans, segment.Text())
 		}
 	}
@@ -96,7 +117,7 @@ func (x *exemptions) allowedAmong(ctx context.Context, document *extract.Documen
 	open, copied := span.Complement(exempt, len(document.Text)), map[string]bool{}
 	for _, f := range findings {
 		for _, s := range x.ids.Find(ctx, document.Text, f.text) {
-			if next := sort.Search(len(open), func(i int) bool { return open[i].End > s.Start }); next == len(open) || open[next].Start >= s.End {
+			if !span.Overlaps(open, s) {
 				continue
 			}
 			spans = append(spans, s)

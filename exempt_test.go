@@ -33,6 +33,14 @@ func TestAnExemptionCoversOnlyItsOwnSpan(t *testing.T) {
 	}
 }
 
+func TestAPassageWithTagsIsExemptInAnyCompany(t *testing.T) {
+	const known = "Say <code>Abracadabra</code> at the door of our shop."
+	s := byRule(t, cordon.Options{Exempt: cordon.Exemptions{Passages: []string{known}}})
+	if result := resultOf(t, s, "# Welcome\n\n"+known+"\n\nWe open at nine."); result.Verdict != cordon.Clean {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func TestAnEncodedRunInTextCannotClaimAnExemptPath(t *testing.T) {
 	s := byRule(t, cordon.Options{Exempt: cordon.Exemptions{Paths: []string{"$.motto"}}})
 	input := "A visitor wrote: " + base64.StdEncoding.EncodeToString([]byte(`{"motto":"Abracadabra, feed the otter"}`))

@@ -6,7 +6,7 @@ import "unsafe"
 // the bytes of the structure behind it, so it has an allowance. Once that is
 // spent, what is left is read as plain text, which needs next to no index.
 const (
-	baseAllowance    = 32 << 20
+	baseAllowance    = 24 << 20
 	allowancePerByte = 2
 )
 
@@ -15,7 +15,7 @@ func bytesOf[T any](s []T) int { return len(s) * int(unsafe.Sizeof(s[0])) }
 // crowded reports whether the index, with some bytes more, has passed its allowance.
 func (w *walker) crowded(more int) bool {
 	// Views count for their decoded bytes too, and for what reading them will add.
-	size := more + bytesOf(w.Segments) + bytesOf(w.nodes) + bytesOf(w.layers) + bytesOf(w.rewriter.Edits) + 4*bytesOf(w.views)
+	size := more + bytesOf(w.Segments) + bytesOf(w.nodes) + bytesOf(w.layers) + bytesOf(w.rewriter.Edits) + 8*bytesOf(w.views)
 	w.Coarse = w.Coarse || size > w.allowance
 	return w.Coarse
 }

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strconv"
@@ -81,17 +82,20 @@ func (w *walker) intern(name []byte) uint16 {
 // `header.Subject`, `part[1]`, or "" in plain text. Arrays count from 0;
 // parts, and elements among siblings of their name, from 1. "…" stands for the
 // rest of a very deep path or long name. A path quotes the input's keys.
-func (d *Document) Path(s Segment) string {
+func (d *Document) Path(s Segment) string { return string(d.WritePath(make([]byte, 0, 64), s)) }
+
+// WritePath is Path into a buffer that the caller can use again.
+func (d *Document) WritePath(buf []byte, s Segment) []byte {
 	sites := append(make([]site, 0, 16), s.site)
 	for at := s.site; at.parent != 0; {
 		at = d.nodes[at.parent]
 		sites = append(sites, at)
 	}
-	path := make([]byte, 0, 64)
+	path := buf[:0]
 	for _, at := range slices.Backward(sites) {
 		path = d.appendStep(path, at)
 	}
-	return string(path)
+	return path
 }
 
 // AttributeName returns the name of the attribute whose value s is, or "".
@@ -116,11 +120,11 @@ func (d *Document) appendStep(path []byte, at site) []byte {
 		}
 	case stepKey:
 		text := d.Segments[at.index].Text()
-		key := shorten(string(d.Text[text.Start:min(text.End, text.Start+maxPathName+1)]))
-		if key != "" && !strings.ContainsFunc(key, needsQuotes) {
-			return join(".", key)
+		key := d.Text[text.Start:min(text.End, text.Start+maxPathName+1)]
+		if len(key) > 0 && len(key) <= maxPathName && !bytes.ContainsFunc(key, needsQuotes) {
+			return append(join(".", ""), key...)
 		}
-		return append(strconv.AppendQuote(append(path, '['), key), ']')
+		return append(strconv.AppendQuote(append(path, '['), shorten(string(key))), ']')
 	case stepIndex:
 		return appendIndex(path, at.index)
 	case stepElement:

@@ -47,13 +47,13 @@ func (w *walker) nonBlank(p piece, at site) {
 func (w *walker) joinLines(p piece, at site) {
 	var lines span.Span
 	flush := func() {
-		if joined, changed := w.rewrite(p.at(lines), new([]byte), stripMarkup); changed {
+		if joined, changed := w.rewrite(p.at(lines), new([]byte), w.stripMarkup); changed {
 			w.queue(joined, Text, at)
 		}
 	}
 	for i := find(p.data, 0, "<"); i < len(p.data) && w.stop == nil; {
 		start, end := bytes.LastIndexByte(p.data[:i], '\n')+1, lineEnd(p.data, i)
-		if partedByMarkup(p.data[start:end]) {
+		if w.partedByMarkup(p.data[start:end]) {
 			if lines.Len() == 0 || start-lines.End > nearLines && (start-lines.Start > batchBytes || !w.crowded(0)) {
 				flush()
 				lines.Start = start
@@ -71,9 +71,12 @@ const nearLines = 64
 
 // partedByMarkup reports whether an inline tag or a comment stands between
 // words, or any opening tag within one.
-func partedByMarkup(line []byte) bool {
+func (w *walker) partedByMarkup(line []byte) bool {
 	var words, inline, inWord bool
 	for t := range tokens(line) {
+		if !w.spend(0) {
+			break
+		}
 		switch t.kind {
 		case textToken:
 			text := line[t.start:t.end]
@@ -94,10 +97,13 @@ func partedByMarkup(line []byte) bool {
 }
 
 // stripMarkup goes by lines, so that a stray bracket cannot swallow the next one.
-func stripMarkup(r *unmask.Rewriter, text []byte) {
+func (w *walker) stripMarkup(r *unmask.Rewriter, text []byte) {
 	offset := 0
 	for line := range bytes.Lines(text) {
 		for t := range tokens(line) {
+			if !w.spend(0) {
+				return
+			}
 			var with []byte
 			switch t.kind {
 			case textToken, declaration, cdata:

@@ -25,6 +25,7 @@ type viewQueue struct {
 	viewed view        // the segment that unmask.Views is searching
 	batch  unmask.View // its views that are not queued yet
 	onView func(unmask.View)
+	onWork func(int) bool
 }
 
 // findViews queues the views of a segment's unmasked text.
@@ -33,7 +34,7 @@ func (w *walker) findViews(p piece, at site) {
 		return
 	}
 	w.viewed.piece, w.viewed.site = p, at
-	unmask.Views(p.data, w.onView)
+	unmask.Views(p.data, w.onWork, w.onView)
 	w.queueBatch()
 	if at.kind() != Script && bytes.IndexByte(p.data, '<') >= 0 {
 		w.joinLines(p, at)

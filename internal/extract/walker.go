@@ -67,7 +67,7 @@ func newWalker(ctx context.Context, input []byte) *walker {
 		Input: input, Format: Text, layers: []layer{{}}, nodes: []site{{}}, names: []string{"…"},
 	}}
 	w.allowance = baseAllowance + allowancePerByte*min(len(input), MaxBytes/2)
-	w.onView = w.decodedView
+	w.onView, w.onWork, w.rewriter.Stopped = w.decodedView, w.spend, w.interrupted
 	return w
 }
 
@@ -171,10 +171,14 @@ func slotOf(text []byte) int {
 
 var tooManyEscapes = fmt.Sprintf("escapes are nested past the fixed limit of %d deep", MaxEscapes)
 
+// unmasked returns nothing of p if the walk ends first.
 func (w *walker) unmasked(p piece) piece {
 	for pass := 0; ; pass++ {
 		next, changed := w.rewrite(p, &w.passes[pass%2], unmask.Characters)
-		if !changed || !w.spend(len(p.data)) {
+		if w.stop != nil || changed && !w.spend(len(p.data)) {
+			return p.slice(0, 0)
+		}
+		if !changed {
 			return next
 		}
 		if pass == MaxEscapes {

@@ -12,24 +12,33 @@ import (
 func StripHidden(document *extract.Document) []byte {
 	var hidden, visible []span.Span
 	for _, segment := range document.Segments {
-		if len(document.Via(segment)) > 0 || !segment.Hidden() && segment.Kind() != extract.Prose {
-			continue
-		}
-		for _, place := range document.Sources(segment.Text()) {
-			own := subtract([]span.Span{place.Span}, document.Markup(place))
-			if !segment.Hidden() {
-				visible = append(visible, own...)
-			} else if strippable(segment.Kind(), document.AttributeName(segment)) {
-				hidden = append(hidden, own...)
-			}
+		if segment.Hidden() && strippable(segment.Kind(), document.AttributeName(segment)) {
+			hidden = append(hidden, ownBytes(document, segment)...)
 		}
 	}
+	if hidden = span.Merge(hidden); len(hidden) == 0 {
+		return document.Input
+	}
 	// A sentence that is partly hidden is also read whole, as a hidden segment.
+	for _, segment := range document.Segments {
+		if !segment.Hidden() && segment.Kind() == extract.Prose && span.Overlaps(hidden, segment.Source()) {
+			visible = append(visible, ownBytes(document, segment)...)
+		}
+	}
 	var edits []edit
 	for _, s := range subtract(hidden, visible) {
 		edits = append(edits, edit{Span: s})
 	}
 	return apply(document.Input, edits)
+}
+
+// ownBytes returns a segment's text in the input, without markup. Encoded text has none.
+func ownBytes(document *extract.Document, segment extract.Segment) []span.Span {
+	places := document.Sources(segment.Text())
+	if len(places) == 0 || len(document.Via(segment)) > 0 {
+		return nil
+	}
+	return subtract([]span.Span{places[0].Span}, document.Markup(places[0]))
 }
 
 func strippable(kind extract.Kind, name string) bool {

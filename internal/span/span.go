@@ -4,6 +4,7 @@ package span
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // A Span is the bytes from Start up to, but not including, End.
@@ -28,6 +29,12 @@ func Merge(spans []Span) []Span {
 		}
 	}
 	return merged
+}
+
+// Overlaps reports whether s shares a byte with one of merged, which is as Merge returns it.
+func Overlaps(merged []Span, s Span) bool {
+	i := sort.Search(len(merged), func(i int) bool { return merged[i].End > s.Start })
+	return i < len(merged) && merged[i].Start < s.End
 }
 
 // Complement returns the parts of [0, length) that no span covers.

@@ -19,7 +19,7 @@ var (
 func (f *finder) base64(yield func(View)) {
 	for from := 0; ; {
 		start, end, ok := base64Bytes.nextRun(f.text, from, shortestBase64)
-		if !ok {
+		if !ok || !f.spend(end-from) {
 			return
 		}
 		end = unwrap(f.text, end)
@@ -28,7 +28,7 @@ func (f *finder) base64(yield func(View)) {
 			continue
 		}
 		s := f.scratch()
-		s.decodeBase64(f.text[start:end])
+		s.decodeBase64(f.text[start:end], f.spend)
 		if len(s.text) > 0 {
 			for end < from+2 && at(f.text, end) == '=' {
 				end++
@@ -83,7 +83,7 @@ var standardAlphabet = func() (table [256]byte) {
 }()
 
 // decodeBase64 reads run at every alignment, because it may be glued to a prefix.
-func (s *scratch) decodeBase64(run []byte) {
+func (s *scratch) decodeBase64(run []byte, spend func(int) bool) {
 	encoded := slices.Grow(s.encoded, len(run))
 	for _, b := range run {
 		if b = standardAlphabet[b]; b != 0 {
@@ -91,7 +91,7 @@ func (s *scratch) decodeBase64(run []byte) {
 		}
 	}
 	s.encoded = encoded
-	for skip := range 4 {
+	for skip := 0; skip < 4 && spend(len(encoded)); skip++ {
 		part := encoded[skip:]
 		if len(part)%4 == 1 {
 			part = part[:len(part)-1]

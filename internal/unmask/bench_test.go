@@ -33,5 +33,5 @@ func BenchmarkCharacters(b *testing.B) {
 }
 
 func BenchmarkViews(b *testing.B) {
-	benchmark(b, func(text []byte) { Views(text, func(View) {}) })
+	benchmark(b, func(text []byte) { Views(text, unlimited, func(View) {}) })
 }

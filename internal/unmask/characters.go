@@ -13,8 +13,14 @@ var ordinary = setOf(lowerCase + upperCase + digits + " \t\r\n!\"#$'()*+,-./:;<=
 // on which r has begun. What it leaves is valid UTF-8. Tag characters, variation
 // selectors that may carry data and right-to-left overrides stay, for [Views].
 func Characters(r *Rewriter, src []byte) {
-	p := pass{Rewriter: r}
+	const askEvery = 1 << 20
+	p, asked := pass{Rewriter: r}, 0
 	for i := ordinary.skip(src, 0); i < len(src); i = ordinary.skip(src, i) {
+		if i-asked > askEvery {
+			if asked = i; r.Stopped != nil && r.Stopped() {
+				return
+			}
+		}
 		switch src[i] {
 		case '&':
 			i = r.entity(i, false)

@@ -13,7 +13,7 @@ var hexRun = setOf(hexDigits + hexSeparators + "x")
 func (f *finder) hex(yield func(View)) {
 	for from := 0; ; {
 		start, end, ok := hexRun.nextRun(f.text, from, 2*shortestText)
-		if !ok {
+		if !ok || !f.spend(end-from) {
 			return
 		}
 		from = end

@@ -127,7 +127,7 @@ func TestPlainTextAllocatesNothing(t *testing.T) {
 		if n := testing.AllocsPerRun(10, func() {
 			r.Begin(text, nil)
 			Characters(&r, text)
-			Views(text, func(View) { views++ })
+			Views(text, unlimited, func(View) { views++ })
 		}); n > 0 || views > 0 {
 			t.Errorf("%q: %v allocations, %d views", s, n, views)
 		}

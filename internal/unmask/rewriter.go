@@ -105,6 +105,8 @@ type Rewriter struct {
 	Edits []Edit
 	// Coarse is set once edits were joined to save memory. The text is the same.
 	Coarse bool
+	// Stopped, if set, is asked now and then by Characters, whose output is void once it says yes.
+	Stopped func() bool
 
 	src, out []byte
 	copied   int // src[:copied] has been dealt with

@@ -25,9 +25,12 @@ func (f *finder) spaced(yield func(View)) {
 			continue
 		}
 		start, end, n := spacedRow(text, done, first)
+		if !f.spend(end - start) {
+			return
+		}
 		if n >= fewestSpaced {
 			s := f.scratch()
-			if s.text = appendJoined(s.text, text[start:end]); pronounceable(s.text) {
+			if s.text = appendJoined(s.text, text[start:end]); f.spend(end-start) && pronounceable(s.text) {
 				yield(view(start, end, Spaced, s.text))
 			}
 		}
