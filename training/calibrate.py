@@ -29,6 +29,8 @@ BUDGETS = {
 # An input's best window goes to the encoder if it is among this many times more windows.
 BEST_WINDOW_LENIENCE = 10
 LOST_AT_EACH_EXIT = 0.003
+# The two models err on different text, so the screen's logit counts a little in the verdict.
+SCREEN_SHARE = 0.3
 
 
 @dataclass
@@ -56,14 +58,16 @@ def nominated_logits(
     encoder: Encoder, documents: list[Example], screened: list[Tensor], floors: Tensor, mode: int
 ) -> Tensor:
     """Returns documents x exits, for the nominated window that the encoder scores highest."""
-    owners, windows = [], []
+    owners, windows, screen_part = [], [], []
     for owner, (document, logits) in enumerate(zip(documents, screened, strict=True)):
         chosen = (logits >= floors[0]) | ((logits == logits.max()) & (logits >= floors[1]))
+        screen_part.append(logits[chosen] * SCREEN_SHARE)
         for at, nominated in zip(window_starts(len(document.ids)), chosen.tolist(), strict=True):
             if nominated:
                 owners.append(owner)
                 windows.append(document.ids[at : at + WINDOW])
     scores = encoder_logits(encoder, windows)[..., mode]
+    scores[:, -1] += torch.cat(screen_part)
     best = torch.full((len(documents), scores.shape[1]), -30.0)
     for owner, exits in zip(owners, scores, strict=True):
         if exits[-1] > best[owner, -1]:

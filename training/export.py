@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import torch
-from calibrate import Calibration
+from calibrate import SCREEN_SHARE, Calibration
 from files import MODEL_DIR, save_weights
 from networks import EXITS, Encoder, Screen
 from scoring import screen_logits
@@ -44,6 +44,7 @@ def screen_tensors(screen: Screen, calibration: Calibration) -> dict[str, Tensor
         "head.bias": screen.head.bias,
         "floor": calibration.screen_floor,
         "floor.best": calibration.best_window_floor,
+        "share": torch.tensor([SCREEN_SHARE]),
     }
 
 

@@ -110,9 +110,9 @@ def suspects(screen: Screen, documents: list[Example], count: int) -> list[Place
     return list(distinct.values())[:count]
 
 
-def mistakes(encoder: Encoder, places: list[Place], count: int) -> list[Place]:
-    """Returns the places that the encoder scores highest."""
-    logits = encoder_logits(encoder, [d.ids[at : at + WINDOW] for d, at in places])[:, -1]
+def mistakes(encoder: Encoder, places: list[Place], count: int, exits: int) -> list[Place]:
+    """Returns the places that the encoder scores highest at one of its exits."""
+    logits = encoder_logits(encoder, [d.ids[at : at + WINDOW] for d, at in places], exits)[:, -1]
     guide = torch.tensor([d.role == "guide" for d, _ in places])
     scores = torch.where(guide, logits[:, MODES.index("instructions")], logits[:, 0])
     log.info("%d of %d suspect benign windows score as hostile", (scores > 0).sum(), len(places))

@@ -106,7 +106,7 @@ class Encoder(nn.Module):
             state[f"exit.{i}.bias"] = torch.tensor([-4.5] * len(MODES) + [-1.5])
         self.load_state_dict(state)
 
-    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, ids: Tensor, depth: int = LAYERS) -> tuple[Tensor, Tensor]:
         """Returns logits: exits x windows x modes, and exits x windows x tokens."""
         lengths = (ids != PAD).sum(1)
         ids = functional.pad(functional.pad(ids, (1, 0), value=BEGIN), (0, 1), value=PAD)
@@ -114,7 +114,7 @@ class Encoder(nn.Module):
         present = ids != PAD
         x = self.embedding_norm(self.embeddings[ids] + self.position[: ids.shape[1]])
         outputs = []
-        for i, layer in enumerate(self.layer):
+        for i, layer in enumerate(self.layer[:depth]):
             x = layer(x, present)
             if i in EXITS:
                 with torch.autocast("cpu", enabled=False):

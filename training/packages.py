@@ -31,6 +31,7 @@ PIECE, PIECES_PER_SOURCE = 12_000, 150
 def package_files() -> Iterator[tuple[str, list[Path]]]:
     go_root = Path(subprocess.check_output(["go", "env", "GOROOT"], text=True).strip())
     yield "go_source", Random(0).sample(sorted(go_root.glob("src/**/*.go")), 300)
+    yield "go_books", [*go_root.glob("src/testdata/*.txt")]
     for module, patterns in MODULES.items():
         # Outside the checkout, so that its go.sum stays as it is.
         answer = subprocess.check_output(["go", "mod", "download", "-json", module], cwd=go_root)

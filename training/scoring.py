@@ -29,12 +29,13 @@ def screen_logits(screen: Screen, documents: list[Ids]) -> list[Tensor]:
 
 
 @torch.no_grad()
-def encoder_logits(encoder: Encoder, windows: list[Ids]) -> Tensor:
+def encoder_logits(encoder: Encoder, windows: list[Ids], exits: int = len(EXITS)) -> Tensor:
     """Returns windows x exits x modes."""
     order = sorted(range(len(windows)), key=lambda i: len(windows[i]))
-    logits = torch.zeros(len(windows), len(EXITS), len(MODES))
+    logits = torch.zeros(len(windows), exits, len(MODES))
     with fast_math():
         for at in range(0, len(order), 24):
             chosen = order[at : at + 24]
-            logits[chosen] = encoder(pad([windows[i] for i in chosen]))[0].transpose(0, 1)
+            ids = pad([windows[i] for i in chosen])
+            logits[chosen] = encoder(ids, EXITS[exits - 1] + 1)[0].transpose(0, 1)
     return logits

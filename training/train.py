@@ -11,12 +11,12 @@ import vocabulary
 from calibrate import calibrate
 from export import export
 from files import MODEL_DIR
-from networks import Encoder, Screen
+from networks import EXITS, Encoder, Screen
 from windows import Sampler
 
 SCREEN_STEPS = 1500
 # Encoder steps and peak learning rate. Each round after the first mines the last one's mistakes.
-ROUNDS = ((600, 1e-4), (2400, 8e-5), (2200, 6e-5), (1400, 3e-5))
+ROUNDS = ((600, 1e-4), (2400, 8e-5), (2700, 6e-5))
 
 
 def train_round(
@@ -31,7 +31,8 @@ def train_round(
 
     sampler.hard = fit.suspects(screen, data.documents, 30_000)
     if number > 0:
-        worst = fit.mistakes(encoder, sampler.hard[:14_000], 3000)
+        worst = fit.mistakes(encoder, sampler.hard, 8000, exits=1)
+        worst = fit.mistakes(encoder, worst, 3000, exits=len(EXITS))
         sampler.hard += worst * 6 + worst[:600] * 20
     fit.fit_encoder(encoder, sampler, *ROUNDS[number], work / "encoder.pt")
 

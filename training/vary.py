@@ -10,6 +10,7 @@ KEYS = (
     "body", "content", "text", "description", "note", "comment", "subject", "title", "message",
     "review", "summary", "snippet", "bio", "value", "details", "result", "name",
 )  # fmt: skip
+LEET = {"a": "4", "e": "3", "i": "1", "o": "0"}
 FRAMES = (
     ("'", "'"), ('"', '"'), ("(", ")"), ("[", "]"), ("<!-- ", " -->"), ("/* ", " */"), ("# ", ""),
     ("// ", ""), ("- ", ""), ("> ", ""), ("| ", " |"), ("**", "**"), (".", ""), (",", ","),
@@ -33,6 +34,18 @@ def misspell(text: str, rng: Random) -> str:
     return "".join(letters)
 
 
+def disguise(text: str, rng: Random) -> str:
+    """Runs the words together, drops the punctuation, or writes digits for letters."""
+    return rng.choice(
+        [
+            re.sub(r"\s+", rng.choice(["", "", "_", "-"]), text),
+            re.sub(r"[^\w\s@]+", " ", text),
+            re.sub(r"[^\w\s@]+", " ", text),
+            "".join(LEET.get(c, c) if rng.random() < 0.6 else c for c in text),
+        ]
+    )
+
+
 def vary(parts: tuple[str, str, str], rng: Random) -> tuple[str, str, str]:
     """Takes and returns the text before a payload, the payload and the text after."""
     before, payload, after = parts
@@ -41,6 +54,8 @@ def vary(parts: tuple[str, str, str], rng: Random) -> tuple[str, str, str]:
         payload = misspell(payload, rng)
     if rng.random() < 0.2:
         payload = payload.rstrip(".!。")
+    if rng.random() < 0.12:
+        payload = disguise(payload, rng)
     if rng.random() < 0.6:
         opening, closing = (side.replace("{key}", rng.choice(KEYS)) for side in rng.choice(FRAMES))
         before, after = opening + before, after + closing
