@@ -94,12 +94,19 @@ func (c *scanCommand) scanFiles(ctx context.Context, scanner *cordon.Scanner, re
 			}
 		}
 	}
-	out, code := c.report(bar.Beside(os.Stdout), scanner), exitClean
-	err = ordered.Run(ctx, jobs, func(scanned source.Scanned) error {
+	return printResults(c.report(bar.Beside(os.Stdout), scanner), bar.Beside(os.Stderr), func(add func(source.Scanned) error) error {
+		return ordered.Run(ctx, jobs, add)
+	})
+}
+
+// printResults reports all that produce adds, and returns an error or the gravest exit code.
+func printResults(out report.Report, stderr io.Writer, produce func(add func(source.Scanned) error) error) error {
+	code := exitClean
+	err := produce(func(scanned source.Scanned) error {
 		code = code.with(verdictCode(scanned.Result))
 		if scanned.Failure != nil {
 			code = code.with(exitError)
-			printError(bar.Beside(os.Stderr), scanned.Failure)
+			printError(stderr, scanned.Failure)
 		}
 		return out.Add(scanned)
 	})

@@ -45,7 +45,7 @@ func (c *submitCommand) Run(ctx context.Context, s *settings, parsed *kong.Conte
 	if c.Batch && len(c.Paths) > 1 {
 		return errors.New("--batch reads one file; for several, pipe them in with cat")
 	}
-	inputs, total, err := c.inputs(ctx, s)
+	inputs, total, err := c.inputs(s)
 	if err != nil {
 		return err
 	}
@@ -67,27 +67,17 @@ func (c *submitCommand) Run(ctx context.Context, s *settings, parsed *kong.Conte
 	}()
 	return untilInterrupted(ctx, func() error {
 		printing := scanCommand{JSON: c.JSON || c.Batch}
-		out, code := printing.report(bar.Beside(os.Stdout), nil), exitClean
-		if err := submission.Run(ctx, inputs, func(scanned source.Scanned) error {
-			bar.Part(scanned.Size)(1)
-			code = code.with(verdictCode(scanned.Result))
-			if scanned.Failure != nil {
-				code = code.with(exitError)
-				printError(stderr, scanned.Failure)
-			}
-			return out.Add(scanned)
-		}); err != nil {
-			return err
-		}
-		if err := out.Close(); err != nil {
-			return err
-		}
-		return code
+		return printResults(printing.report(bar.Beside(os.Stdout), nil), stderr, func(add func(source.Scanned) error) error {
+			return submission.Run(ctx, inputs, func(scanned source.Scanned) error {
+				bar.Part(scanned.Size)(1)
+				return add(scanned)
+			})
+		})
 	})
 }
 
 // inputs also returns their size in all, or 0 if that is not known.
-func (c *submitCommand) inputs(ctx context.Context, s *settings) (inputs iter.Seq2[worker.Input, error], total int64, err error) {
+func (c *submitCommand) inputs(s *settings) (inputs iter.Seq2[worker.Input, error], total int64, err error) {
 	request, err := c.Request.request()
 	if err != nil {
 		return nil, 0, err
@@ -95,13 +85,13 @@ func (c *submitCommand) inputs(ctx context.Context, s *settings) (inputs iter.Se
 	request.Format, request.As = s.Format, s.As
 	if c.Batch {
 		batch := source.Named(c.Paths[0])
-		return worker.Records(ctx, batch, request, s.largestInput()), batch.Size, batch.Err
+		return worker.Records(batch, request, s.largestInput()), batch.Size, batch.Err
 	}
 	files, err := source.List(c.Paths, c.Exclude)
 	for _, file := range files {
 		total += file.Size
 	}
-	return worker.Files(ctx, files, request, s.largestInput()), total, err
+	return worker.Files(files, request, s.largestInput()), total, err
 }
 
 // refuseWorkerFlags keeps a user from believing that a rule or a policy was applied.

@@ -50,6 +50,7 @@ type Recall struct {
 type Speed struct {
 	Records    int     `json:"records"`
 	Incomplete int     `json:"incomplete"`
+	FirstGap   string  `json:"first_gap,omitempty"`
 	Bytes      int     `json:"bytes"`
 	Seconds    float64 `json:"seconds"`
 	MedianMS   float64 `json:"median_ms"`
@@ -150,6 +151,7 @@ func speedOf(outcomes []Outcome, took time.Duration) Speed {
 	for _, o := range outcomes {
 		if s.Bytes += len(o.Text); o.Verdict == cordon.Incomplete {
 			s.Incomplete++
+			s.FirstGap = cmp.Or(s.FirstGap, o.gap)
 		}
 	}
 	s.MedianMS, s.P99MS = 1000*Quantile(Times(outcomes), 0.5).Seconds(), 1000*Quantile(Times(outcomes), 0.99).Seconds()

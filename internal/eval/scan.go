@@ -26,6 +26,7 @@ type Outcome struct {
 	LostBy Stage
 
 	passage  string // of the strongest finding
+	gap      string // why the first gap is there
 	reviewed bool
 }
 
@@ -56,6 +57,9 @@ func outcomeOf(r *Record, result cordon.Result, took time.Duration) Outcome {
 	o := Outcome{
 		Record: r, Verdict: result.Verdict, Score: result.Score, Took: took,
 		reviewed: result.Review != nil && result.Review.Chunks > 0,
+	}
+	if gaps := result.Coverage.Gaps; len(gaps) > 0 {
+		o.gap = gaps[0].Reason
 	}
 	strongest := -1.0
 	for _, f := range result.Findings {

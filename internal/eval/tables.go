@@ -18,6 +18,9 @@ func (r Report) summaryTable() figure.Table {
 	t.Note = fmt.Sprintf("%s: %d records (%d incomplete), %s in %.1f s, %s. Median %.2f ms, 99th percentile %.2f ms.",
 		r.Model, r.Speed.Records, r.Speed.Incomplete, figure.Bytes(float64(r.Speed.Bytes)), r.Speed.Seconds,
 		figure.Bytes(float64(r.Speed.Bytes)/r.Speed.Seconds)+"/s", r.Speed.MedianMS, r.Speed.P99MS)
+	if r.Speed.FirstGap != "" {
+		t.Note += " The first incomplete one: " + r.Speed.FirstGap + "."
+	}
 	if r.Miss != nil {
 		t.Add("Miss rate, mean over sources", r.Miss, r.Miss.Tally())
 	}

@@ -64,22 +64,36 @@ func Scan(ctx context.Context, scanner *cordon.Scanner, line []byte) cordon.Resu
 	return r.answer(ctx, scanner, err)
 }
 
-// Scan answers a line of a batch, with the tool and context of defaults if it names none.
-func (l Line) Scan(ctx context.Context, scanner *cordon.Scanner, defaults cordon.Request) cordon.Result {
+// Parse reads a line of a batch, with the tool and context of defaults if it names none.
+func (l Line) Parse(defaults cordon.Request) (Record, error) {
 	r, err := Parse(l.Data)
 	r.Request.Tool, r.Request.Context = cmp.Or(r.Request.Tool, defaults.Tool), cmp.Or(r.Request.Context, defaults.Context)
-	result := r.answer(ctx, scanner, cmp.Or(l.Err, err))
-	if result.Error != "" {
+	if err = cmp.Or(l.Err, err); err != nil {
+		return r, fmt.Errorf("line %d: %w", l.Number, err)
+	}
+	return r, nil
+}
+
+// Scan answers a line of a batch.
+func (l Line) Scan(ctx context.Context, scanner *cordon.Scanner, defaults cordon.Request) cordon.Result {
+	r, malformed := l.Parse(defaults)
+	result := r.answer(ctx, scanner, malformed)
+	if malformed == nil && result.Error != "" {
 		result.Error = fmt.Sprintf("line %d: %s", l.Number, result.Error)
 	}
 	return result
 }
 
+// Refusal is the result of a record that is malformed.
+func (r Record) Refusal(malformed error) cordon.Result {
+	result := cordon.Failed(malformed)
+	result.ID = r.Request.ID
+	return result
+}
+
 func (r Record) answer(ctx context.Context, scanner *cordon.Scanner, malformed error) cordon.Result {
 	if malformed != nil {
-		result := cordon.Failed(malformed)
-		result.ID = r.Request.ID
-		return result
+		return r.Refusal(malformed)
 	}
 	result, _ := scanner.ScanWith(ctx, r.Text, r.Request) // the result carries the error
 	return result

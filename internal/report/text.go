@@ -87,7 +87,10 @@ func (t *text) finding(out io.Writer, name string, f cordon.Finding, at cursor) 
 		field("decoded", shortened(f.Passage())+t.style(dim, " (from "+Visible(strings.Join(f.Via, ", "))+")"))
 	}
 	field("why", shortened(describeFinding(f)))
-	field("allow", "cordon allow "+f.ID+"\n")
+	if f.Start < f.End { // an empty passage cannot be exempted
+		field("allow", "cordon allow "+f.ID)
+	}
+	_, _ = fmt.Fprintln(out)
 }
 
 // inContext marks the passage with » and «, among the nearest text of its lines.

@@ -38,7 +38,7 @@ func (f File) Scan(ctx context.Context, scanner *cordon.Scanner, request cordon.
 	request.ID = f.Path
 	file, err := f.Open()
 	if err != nil {
-		return f.unread(err)
+		return f.Unread(err)
 	}
 	defer func() { _ = file.Close() }()
 	// A stream is the scanner's to read, under its deadline.
@@ -46,7 +46,7 @@ func (f File) Scan(ctx context.Context, scanner *cordon.Scanner, request cordon.
 	var input any = io.TeeReader(file, data)
 	if f.Size > 0 {
 		if _, err := data.ReadFrom(io.LimitReader(file, int64(limit)+1)); err != nil {
-			return f.unread(err)
+			return f.Unread(err)
 		}
 		input = data.Bytes()
 	}
@@ -58,7 +58,8 @@ func (f File) Scan(ctx context.Context, scanner *cordon.Scanner, request cordon.
 	return s
 }
 
-func (f File) unread(err error) Scanned {
+// Unread is the result of a file that could not be read.
+func (f File) Unread(err error) Scanned {
 	s := Scanned{File: f}
 	if !f.Found {
 		s.Failure = err

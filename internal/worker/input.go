@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"iter"
@@ -22,7 +21,7 @@ type Input struct {
 func (i Input) answered() bool { return i.Result.Verdict != "" }
 
 // Files yields each file, with its path as the id.
-func Files(ctx context.Context, files []source.File, request cordon.Request, limit int) iter.Seq2[Input, error] {
+func Files(files []source.File, request cordon.Request, limit int) iter.Seq2[Input, error] {
 	return func(yield func(Input, error) bool) {
 		for _, file := range files {
 			input := Input{Scanned: source.Scanned{File: file}, request: request}
@@ -33,7 +32,7 @@ func Files(ctx context.Context, files []source.File, request cordon.Request, lim
 				file.Err, file.Found = fmt.Errorf("larger than the limit of %d bytes (--max-bytes)", limit), true
 			}
 			if file.Err != nil {
-				input.Scanned = file.Scan(ctx, nil, request, limit) // only words the error
+				input.Scanned = file.Unread(file.Err)
 			}
 			if !yield(input, nil) {
 				return
@@ -52,7 +51,7 @@ func readFile(file source.File, limit int) ([]byte, error) {
 }
 
 // Records yields each line of a batch, with what it does not say taken from defaults.
-func Records(ctx context.Context, batch source.File, defaults cordon.Request, limit int) iter.Seq2[Input, error] {
+func Records(batch source.File, defaults cordon.Request, limit int) iter.Seq2[Input, error] {
 	return func(yield func(Input, error) bool) {
 		opened, err := batch.Open()
 		if err != nil {
@@ -65,14 +64,13 @@ func Records(ctx context.Context, batch source.File, defaults cordon.Request, li
 				yield(Input{}, err)
 				return
 			}
-			parsed, malformed := record.Parse(line.Data)
+			parsed, malformed := line.Parse(defaults)
 			r := parsed.Request
 			r.Format, r.As = cmp.Or(r.Format, defaults.Format), cmp.Or(r.As, defaults.As)
-			r.Tool, r.Context = cmp.Or(r.Tool, defaults.Tool), cmp.Or(r.Context, defaults.Context)
 			input := Input{request: r, line: line.Number}
 			input.Size, input.Data = int64(len(line.Data)), []byte(parsed.Text)
-			if malformed != nil || line.Err != nil {
-				input.Result = line.Scan(ctx, nil, defaults) // only words the error
+			if malformed != nil {
+				input.Result = parsed.Refusal(malformed)
 			}
 			if !yield(input, nil) {
 				return
