@@ -34,7 +34,7 @@ const cases = {
     const stops = 4 + (await page.locator("#findings button").count()); // three controls, the findings, the tabs
     for (let i = 0; i < stops; i++) await page.keyboard.press("Tab");
     await page.keyboard.press("ArrowLeft");
-    assert.match(await page.innerText("#redacted:visible"), /^(?![^]*drop@)[^]*\(redacted\)/);
+    assert.match(await page.textContent("#redacted:visible"), /^(?![^]*drop@)[^]*\(redacted\)/);
     await page.keyboard.press("Shift+Tab");
     await page.keyboard.press("Enter");
     assert.ok(await page.isVisible("#marked:focus"));
