@@ -34,8 +34,8 @@ func TestACascadeLeavesUnsurePassagesToTheReviewer(t *testing.T) {
 	} {
 		filler := strings.Repeat("dull words ", 50_000)
 		document := extract.Parse(t.Context(), []byte(filler+c.passage+" "+filler), extract.Text)
-		models := detect.ModelReport{Report: detect.Report{Score: c.score, Examined: []span.Span{{End: len(document.Text)}}}}
-		hit := []detect.Hit{{Span: span.Span{Start: len(filler), End: len(filler) + len(c.passage)}, Score: c.score}}
+		models := detect.ModelReport{Score: c.score, Examined: []span.Span{{End: len(document.Text)}}}
+		hit := []detect.Hit{{Start: len(filler), End: len(filler) + len(c.passage), Score: c.score}}
 		if c.score >= 0.5 {
 			models.Hits = hit
 		} else if c.score >= detect.SuspectScore {

@@ -13,8 +13,8 @@ import (
 )
 
 func document(format, category, lang, text string) eval.Record {
-	r := eval.Record{Part: eval.Documents, Format: format, Category: category, Lang: lang}
-	r.Text = text
+	r := eval.Record{Part: eval.Documents, Format: format, Category: category, Lang: lang,
+		Text: text}
 	return r
 }
 

@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t cordon .
 # The tests do not build this image.
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

@@ -6,7 +6,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 )
 
 // A Reviewer judges one piece of text. The scanner does the chunking,

@@ -19,8 +19,8 @@ jobs:
           go-version-file: go.mod
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - run: bash .ci/run

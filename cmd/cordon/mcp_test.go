@@ -69,7 +69,7 @@ func mcpNode(t *testing.T, name string) []string {
 	if os.Getenv("CORDON_TEST_MCP") == "" {
 		t.Skip("needs the npm packages that .ci/mcp installs")
 	}
-	return []string{os.Getenv("CORDON_TEST_NODE"), filepath.Join(os.Getenv("CORDON_TEST_MCP"), "node_modules/@modelcontextprotocol", name, "dist/index.js")}
+	return []string{"node", filepath.Join(os.Getenv("CORDON_TEST_MCP"), "node_modules/@modelcontextprotocol", name, "dist/index.js")}
 }
 
 func mcpConnect(t *testing.T, cmd *exec.Cmd, revision string) *mcp.ClientSession {

@@ -1,11 +1,10 @@
 module github.com/cordon/cordon/contrib/adk
 
-go 1.26.8
+go 1.27.0
 
 require github.com/cordon/cordon v0.0.0
 
 require (
-	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect

@@ -1,6 +1,6 @@
 module github.com/cordon/cordon/contrib/eino
 
-go 1.26.8
+go 1.27.0
 
 require (
 	github.com/cloudwego/eino v0.9.24
@@ -16,7 +16,6 @@ require (
 	github.com/cloudwego/base64x v0.1.6 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/eino-contrib/jsonschema v1.0.3 // indirect
-	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/goph/emperror v0.17.2 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect

@@ -1,9 +1,9 @@
 module github.com/cordon/cordon/contrib/genkit
 
-go 1.26.8
+go 1.27.0
 
 require (
-	github.com/firebase/genkit/go v1.4.0
+	github.com/firebase/genkit/go v1.5.0
 	github.com/hashicorp/golang-lru/v2 v2.0.7
 	github.com/cordon/cordon v0.0.0
 )
@@ -11,7 +11,6 @@ require (
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect
-	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/go-logr/logr v1.4.3 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/goccy/go-yaml v1.17.1 // indirect

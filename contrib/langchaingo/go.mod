@@ -1,6 +1,6 @@
 module github.com/cordon/cordon/contrib/langchaingo
 
-go 1.26.8
+go 1.27.0
 
 require (
 	github.com/cordon/cordon v0.0.0
@@ -13,7 +13,6 @@ require (
 	github.com/Masterminds/sprig/v3 v3.2.3 // indirect
 	github.com/dlclark/regexp2 v1.12.0 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect
-	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/goph/emperror v0.17.2 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect

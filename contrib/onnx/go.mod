@@ -1,6 +1,6 @@
 module github.com/cordon/cordon/contrib/onnx
 
-go 1.26.8
+go 1.27.0
 
 require (
 	github.com/alecthomas/kong v1.17.0
@@ -14,7 +14,6 @@ require (
 
 require (
 	github.com/dustin/go-humanize v1.1.0 // indirect
-	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect

@@ -252,7 +252,7 @@ func TestTheCacheIsByAllOfTheRequestAndKeepsNoErrors(t *testing.T) {
 
 func suspect(document *extract.Document, text string, score float64) detect.Hit {
 	start := strings.Index(string(document.Text), text)
-	return detect.Hit{Span: span.Span{Start: start, End: start + len(text)}, Score: score}
+	return detect.Hit{Start: start, End: start + len(text), Score: score}
 }
 
 func TestTheExtraChunkIsShortAndWithinTheCap(t *testing.T) {

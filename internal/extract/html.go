@@ -203,7 +203,7 @@ func (h *htmlWalker) attributes(t token, tag []byte, class elementClass) (hides,
 		if isWords = class == 0 || len(h.asides)-before > maxAttributes; isWords {
 			continue
 		}
-		at := site{parent: h.top().node, name: h.intern(name), role: role{step: stepAttribute}}
+		at := site{parent: h.top().node, name: h.intern(name), step: stepAttribute}
 		if !knownAttribute(name) {
 			h.setAside(a.name, at, Tag)
 			if len(value) == 0 && bytes.IndexByte(name, '-') < 0 {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -24,7 +24,7 @@ type event struct {
 
 func newEvent(host *Host, data string) *event {
 	data = strings.TrimPrefix(data, byteOrderMark)
-	e := &event{Result: gjson.Result{Type: gjson.JSON, Raw: data}, host: host}
+	e := &event{Type: gjson.JSON, Raw: data, host: host}
 	e.name, e.tool = e.Get("hook_event_name").Str, e.Get("tool_name").Str
 	if e.name == cursor.events[0] { // Cursor also runs the hooks in Claude Code's settings
 		e.host = cursor

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 	"github.com/tailscale/hujson"
 )
 

@@ -139,8 +139,8 @@ func (n node) add(key, text string) node {
 // prune removes the children that unwanted picks, and reports whether that left n empty.
 func (n node) prune(unwanted func(node) bool) bool {
 	pruned := false
-	for i := len(n.children()) - 1; i >= 0; i-- {
-		if unwanted(n.children()[i]) {
+	for i, v := range slices.Backward(n.children()) {
+		if unwanted(v) {
 			n.remove(i)
 			pruned = true
 		}

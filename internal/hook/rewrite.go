@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/span"
@@ -82,8 +82,8 @@ func jsonStrings(text string) []jsonString {
 			continue
 		}
 		parent, count := decoder.StackIndex(decoder.StackDepth())
-		s := jsonString{value: token.String(), isKey: parent == '{' && count%2 == 1, key: key}
-		s.Span = span.Span{Start: from + strings.IndexByte(text[from:], '"'), End: int(decoder.InputOffset())}
+		s := jsonString{value: token.String(), isKey: parent == '{' && count%2 == 1, key: key,
+			Span: span.Span{Start: from + strings.IndexByte(text[from:], '"'), End: int(decoder.InputOffset())}}
 		if all = append(all, s); s.isKey {
 			key = s.value
 		}

@@ -70,7 +70,7 @@ func (l *List) Find(ctx context.Context, text []byte) (report detect.Report) {
 			}
 			report.Score = 1
 			report.Hits = append(report.Hits, detect.Hit{
-				Span: span.Span{Start: start, End: start + len(run)}, Detector: "host", Score: 1, Reason: "names a blocked host",
+				Start: start, End: start + len(run), Detector: "host", Score: 1, Reason: "names a blocked host",
 			})
 			if len(report.Hits) == detect.MaxHits {
 				report.Err = detect.ErrTooManyHits

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -57,9 +58,7 @@ func TestReplies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			upstream := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-				for name, values := range test.upstream.header {
-					w.Header()[name] = values
-				}
+				maps.Copy(w.Header(), test.upstream.header)
 				w.WriteHeader(test.upstream.status)
 				_, _ = io.WriteString(w, test.upstream.body)
 			}), nil)

@@ -59,13 +59,13 @@ func (e event) String() string {
 	if e == (event{}) {
 		return ":\n\n"
 	}
-	var fields string
+	var fields strings.Builder
 	for _, field := range [][2]string{{"event", e.name}, {"id", e.id}, {"retry", e.retry}} {
 		if field[1] != "" {
-			fields += field[0] + ": " + field[1] + "\n"
+			fields.WriteString(field[0] + ": " + field[1] + "\n")
 		}
 	}
-	return fields + "data: " + mcpwire.OneLine(e.data.text) + "\n\n"
+	return fields.String() + "data: " + mcpwire.OneLine(e.data.text) + "\n\n"
 }
 
 // lineFeeds turns the other line ends that SSE allows, CR and CRLF, into LF.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 )
 
 // maxTokens bounds a gateway's request, as a value takes far more memory than its two bytes of JSON.

@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"net/http"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 )
 
 type lakeraRequest struct {

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/mcpwire"

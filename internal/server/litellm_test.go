@@ -61,8 +61,8 @@ func startLiteLLM(t *testing.T, program, cordonURL, modelURL string) (url string
 	ended := make(chan error, 1)
 	go func() { ended <- proxy.Wait() }()
 	t.Cleanup(func() {
-		if <-ended; t.Failed() {
-			t.Log(output.String())
+		if err := <-ended; t.Failed() {
+			t.Log(err, output.String())
 		}
 	})
 	listening := regexp.MustCompile(`running on (http://127\.0\.0\.1:\d+) `)

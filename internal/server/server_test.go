@@ -126,7 +126,7 @@ func TestOpenAPIDescribesRequestsAndAnswers(t *testing.T) {
 		}
 		must(t, json.Unmarshal([]byte(strings.ReplaceAll(document, "#/components/schemas/", "#/$defs/")), &described))
 		node := described.Paths[path].Post
-		for _, key := range strings.Fields(part + " content application/json schema") {
+		for key := range strings.FieldsSeq(part + " content application/json schema") {
 			node = node[key].(object)
 		}
 		node["$defs"] = described.Components.Schemas

@@ -129,7 +129,7 @@ func chunks(t *testing.T, q *Queue) uint64 {
 func submit(ctx context.Context, s *Submission, texts ...string) (got []cordon.Result, err error) {
 	err = s.Run(ctx, func(yield func(Input, error) bool) {
 		for _, text := range texts {
-			if !yield(Input{Scanned: source.Scanned{Data: []byte(text)}, request: cordon.Request{ID: "7"}}, nil) {
+			if !yield(Input{Data: []byte(text), request: cordon.Request{ID: "7"}}, nil) {
 				return
 			}
 		}

@@ -24,7 +24,7 @@ func (i Input) answered() bool { return i.Result.Verdict != "" }
 func Files(files []source.File, request cordon.Request, limit int) iter.Seq2[Input, error] {
 	return func(yield func(Input, error) bool) {
 		for _, file := range files {
-			input := Input{Scanned: source.Scanned{File: file}, request: request}
+			input := Input{File: file, request: request}
 			input.request.ID = file.Path
 			input.Data, file.Err = readFile(file, limit)
 			if file.Err == nil && len(input.Data) > limit {

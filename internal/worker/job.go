@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/record"

@@ -102,7 +102,8 @@ func TestStoredResults(t *testing.T) {
 func TestAFileOverTheLimitIsNotSentInPart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "rows.csv")
 	check(t, os.WriteFile(path, []byte(rows(20)+"CANARY"), 0o600))
-	for input := range Files([]source.File{source.Named(path)}, cordon.Request{}, 100) {
+	for input, err := range Files([]source.File{source.Named(path)}, cordon.Request{}, 100) {
+		check(t, err)
 		if r := input.Result; r.Verdict != cordon.Incomplete || !strings.Contains(r.Error, "--max-bytes") || input.Failure != nil {
 			t.Errorf("got %+v", input)
 		}
