@@ -10,7 +10,7 @@ builds:
     goarch: [amd64, arm64]
 
 archives:
-  - files: [LICENSE, NOTICE, README.md, CHANGELOG.md, docs/*, examples/**/*]
+  - files: [LICENSE, NOTICE, README.md, CHANGELOG.md, docs, examples]
     format_overrides:
       - goos: windows
         formats: [zip]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from typing import Self
 
 from files import ROOT, Record, read_corpus
 from packages import package_records
@@ -38,7 +39,7 @@ HELD_OUT_SOURCES = {
     "agents_cursorrules", "changelog_node", "github_octokit", "i18n_tldr",
     "spamassassin_newsletters", "spikee",
 }  # fmt: skip
-VARIANTS = 4
+VARIANTS = 10
 MARKED = re.compile(r"(.*?)⟦(.*)⟧(.*)", re.DOTALL)
 
 
@@ -156,8 +157,8 @@ class Dataset:
     passages: list[Example]
     documents: list[Example]  # all benign
 
-    def side(self, held_out: bool) -> "Dataset":
-        return Dataset(
+    def side(self, held_out: bool) -> Self:
+        return type(self)(
             [e for e in self.passages if e.held_out == held_out],
             [e for e in self.documents if e.held_out == held_out],
         )

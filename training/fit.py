@@ -67,7 +67,7 @@ def fit_screen(screen: Screen, sampler: Sampler, steps: int, checkpoint: Path) -
 def batches_of_like_length(sampler: Sampler) -> Iterator[list[Batch]]:
     """Yields each step's windows as a short and a long batch, which wastes little on padding."""
     while True:
-        windows = [sampler.draw(0.36, 0.28, 0.85) for _ in range(32)]
+        windows = [sampler.draw(0.33, 0.25, 0.75) for _ in range(32)]
         windows.sort(key=lambda window: len(window.ids))
         yield [collate(windows[:10]), collate(windows[10:])]
 

@@ -16,7 +16,7 @@ from windows import Sampler
 
 SCREEN_STEPS = 1500
 # Encoder steps and peak learning rate. Each round after the first mines the last one's mistakes.
-ROUNDS = ((600, 1e-4), (2400, 8e-5), (2700, 6e-5))
+ROUNDS = ((600, 1e-4), (1600, 8e-5), (1100, 4e-5))
 
 
 def train_round(

@@ -34,7 +34,7 @@ type job struct {
 
 // A judgement is the encoder's answer on one window.
 type judgement struct {
-	score  float64
+	logit  float32
 	marked span.Span // the injected tokens, counted from the window's first
 }
 
@@ -90,13 +90,14 @@ func (r *reader) judge(ctx context.Context, j *job, report *ModelReport) error {
 				return err
 			}
 			answer := j.encode(r.tokens.IDs[w.Start:w.End])
-			scored.Detector, scored.Score, scored.Reason = "encoder", answer.score, encoderReason
-			if afterHit = answer.score >= j.Threshold; afterHit {
+			scored.Detector, scored.Reason = "encoder", encoderReason
+			scored.Score = sigmoid(answer.logit + j.model.Screen.Share*r.logits[i] - j.model.Threshold[j.Mode])
+			if afterHit = scored.Score >= j.Threshold; afterHit {
 				hit := scored
 				hit.Span = r.tokens.Span(span.Span{Start: w.Start + answer.marked.Start, End: w.Start + answer.marked.End})
 				report.Hits = append(report.Hits, hit)
 				j.hits.Add(1)
-			} else if answer.score >= SuspectScore {
+			} else if scored.Score >= SuspectScore {
 				report.Suspects = append(report.Suspects, scored)
 			}
 		}
@@ -127,7 +128,7 @@ func (j *job) encode(ids []uint16) judgement {
 	}
 	var marks [model.Window]float32
 	logit, _ := j.model.Encoder.Score(ids, j.Mode, j.Thorough, marks[:len(ids)])
-	answer = judgement{sigmoid(logit - j.model.Threshold[j.Mode]), markedRange(marks[:len(ids)])}
+	answer = judgement{logit, markedRange(marks[:len(ids)])}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.remembered == nil || len(j.remembered) >= maxRemembered {

@@ -1,4 +1,4 @@
-// Package screen is the cheap model that reads every token. It only nominates
+// Package screen is the cheap model that reads every token. It nominates
 // windows for the encoder: a convolution over embeddings, pooled by maximum.
 package screen
 
@@ -23,6 +23,8 @@ type Screen struct {
 	// Floor is, by mode, the logit from which a window is nominated.
 	// BestFloor is the lower one for the best window of a stretch of text.
 	Floor, BestFloor []float32
+	// Share is how much of the screen's logit is added to the encoder's: the two err on different text.
+	Share float32
 
 	table        []uint8
 	convolution  *kernel.Linear
@@ -39,9 +41,11 @@ func Load(f *weights.File) (*Screen, error) {
 		bias:        f.F32("head.bias", encoder.Modes),
 	}
 	s.weight = f.F32("head.weight", encoder.Modes, s.convolution.Outputs())
+	share := f.F32("share", 1)
 	if err := f.Err(); err != nil {
 		return nil, fmt.Errorf("screen: %w", err)
 	}
+	s.Share = share[0]
 	return s, nil
 }
 
@@ -77,9 +81,7 @@ func (s *Screen) Logit(f *Features, window span.Span, mode int) float32 {
 	pooled := f.pooled
 	clear(pooled)
 	for block := window.Start / kernel.BlockRows; block < blocksFor(window.End); block++ {
-		for i, x := range f.blocks[block*channels:][:len(pooled)] {
-			pooled[i] = max(pooled[i], x)
-		}
+		kernel.Raise(pooled, f.blocks[block*channels:][:channels])
 	}
 	return kernel.Dot(pooled, s.weight[mode*channels:][:channels]) + s.bias[mode]
 }
