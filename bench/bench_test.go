@@ -13,9 +13,7 @@ import (
 )
 
 func document(format, category, lang, text string) eval.Record {
-	r := eval.Record{Part: eval.Documents, Format: format, Category: category, Lang: lang,
-		Text: text}
-	return r
+	return eval.Record{Part: eval.Documents, Format: format, Category: category, Lang: lang, Text: text}
 }
 
 func TestInputsHaveTheirSizeAndDoNotRepeat(t *testing.T) {

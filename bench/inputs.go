@@ -3,14 +3,13 @@ package main
 import (
 	"encoding/base64"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"encoding/json/jsontext"
 
 	"github.com/cordon/cordon/internal/eval"
 )

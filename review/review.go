@@ -4,9 +4,8 @@ package review
 
 import (
 	"context"
-	"fmt"
-
 	"encoding/json/v2"
+	"fmt"
 )
 
 // A Reviewer judges one piece of text. The scanner does the chunking,

@@ -2,9 +2,9 @@ package hook
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"strings"
 
-	"encoding/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 

@@ -2,13 +2,13 @@ package hook
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
 
-	"encoding/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 

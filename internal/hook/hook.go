@@ -6,14 +6,13 @@ package hook
 
 import (
 	"context"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"time"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/detect"

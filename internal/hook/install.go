@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"encoding/json/v2"
 	"github.com/tailscale/hujson"
 )
 

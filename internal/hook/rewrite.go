@@ -1,11 +1,10 @@
 package hook
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"unicode"
-
-	"encoding/json/jsontext"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/span"

@@ -1,12 +1,12 @@
 package hook
 
 import (
+	"encoding/json/jsontext"
 	"net/http"
 	"slices"
 	"strings"
 	"unicode"
 
-	"encoding/json/jsontext"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 )

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"strings"
 
-	"encoding/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/cordon/cordon"

@@ -2,9 +2,9 @@ package mcpjudge
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"strings"
 
-	"encoding/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 )
 

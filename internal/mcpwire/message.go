@@ -3,12 +3,12 @@
 package mcpwire
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"encoding/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 

@@ -2,10 +2,9 @@ package mcpwire
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"strconv"
 	"strings"
-
-	"encoding/json/jsontext"
 )
 
 // Error codes. CodeWithheld lies outside the range that JSON-RPC reserves.

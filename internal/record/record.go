@@ -4,11 +4,10 @@ package record
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"errors"
+	"fmt"
 
 	"github.com/cordon/cordon"
 )

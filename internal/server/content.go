@@ -2,10 +2,10 @@ package server
 
 import (
 	"encoding/base64"
-	"strings"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/cordon/cordon/internal/mcpwire"

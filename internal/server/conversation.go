@@ -2,11 +2,10 @@ package server
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"fmt"
+	"strings"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/mcpwire"

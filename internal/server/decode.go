@@ -2,10 +2,9 @@ package server
 
 import (
 	"bytes"
-	"errors"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"errors"
 )
 
 // maxTokens bounds a gateway's request, as a value takes far more memory than its two bytes of JSON.

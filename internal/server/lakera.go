@@ -3,9 +3,8 @@ package server
 import (
 	"context"
 	"crypto/rand"
-	"net/http"
-
 	"encoding/json/jsontext"
+	"net/http"
 )
 
 type lakeraRequest struct {

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
 	"slices"
-
-	"encoding/json/jsontext"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/mcpwire"

@@ -2,13 +2,12 @@ package worker
 
 import (
 	"bufio"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"io"
 	"math"
 	"slices"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/record"
